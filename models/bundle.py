@@ -1,0 +1,99 @@
+"""The bundle: the one thing that crosses from the workstation to the device."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from facelatch.models.documents import Form, checked, read_values
+from facelatch.models.errors import InputError
+from facelatch.models.runtime import LiteRtNetwork, Network, OnnxNetwork
+from facelatch.models.thresholds import Thresholds
+
+FORMAT_VERSION = 1
+MANIFEST = "bundle.json"
+SHIPPED = Path(__file__).parent / "shipped"
+MAX_NETWORK_BYTES = 500_000_000
+
+Format = Literal["int8.tflite", "float16.tflite", "float32.tflite", "int8.onnx", "float32.onnx"]
+Runtime = Literal["litert", "onnx"]
+NETWORKS = ("finder", "refiner", "mynet")
+# Each runtime's formats, the preferred one first.
+RUNTIME_FORMATS: dict[Runtime, tuple[Format, ...]] = {
+    "litert": ("int8.tflite", "float16.tflite", "float32.tflite"),
+    "onnx": ("float32.onnx", "int8.onnx"),
+}
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
+
+class Variant(Form):
+    """The three networks' hashes in one format, and the thresholds measured with those files."""
+
+    finder: Sha256
+    refiner: Sha256
+    mynet: Sha256
+    thresholds: Thresholds
+
+
+class Manifest(Form):
+    format_version: Literal[1]
+    alignment: Literal["arcface-112"] = "arcface-112"
+    front_end: Literal["nr+grey"] = "nr+grey"
+    embedding_size: PositiveInt
+    variants: Annotated[dict[Format, Variant], Field(min_length=1)]
+
+
+def sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def open_network(content: bytes, file_format: Format, threads: int) -> Network:
+    return (OnnxNetwork if file_format.endswith(".onnx") else LiteRtNetwork)(content, threads)
+
+
+class Bundle:
+    """A folder with `bundle.json` and files named like `mynet.int8.tflite`."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder or SHIPPED
+        path = self.folder / MANIFEST
+        if not path.is_file():
+            raise InputError(f"{self.folder} is not a bundle. Make one with `facelatch convert`.")
+        values = read_values(path)
+        version = values.get("format_version") if isinstance(values, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(f"{self.folder} is from a newer facelatch. Upgrade facelatch.")
+        self.manifest = checked(Manifest, values, f"{path} is damaged; copy or convert it again")
+
+    def choose(self, wanted: Runtime | Format) -> Format:
+        """The format by that name, or the preferred one that this bundle has for that runtime."""
+        for runtime, formats in RUNTIME_FORMATS.items():
+            for file_format in formats:
+                if wanted in (runtime, file_format) and file_format in self.manifest.variants:
+                    return file_format
+        raise InputError(
+            f"{self.folder} has no {wanted} files, only {', '.join(self.manifest.variants)}. "
+            "Choose one of those, or run `facelatch convert`."
+        )
+
+    def content(self, network: str, file_format: Format) -> bytes:
+        path = self.folder / f"{network}.{file_format}"
+        present = path.is_file() and path.stat().st_size <= MAX_NETWORK_BYTES
+        content = path.read_bytes() if present else b""
+        if sha256(content) != getattr(self.manifest.variants[file_format], network):
+            raise InputError(f"{path} is missing or damaged. Copy or convert the bundle again.")
+        return content
+
+    def network(self, network: str, file_format: Format, threads: int) -> Network:
+        content = self.content(network, file_format)
+        try:
+            return open_network(content, file_format, threads)
+        except InputError:
+            raise
+        except Exception as error:  # the runtimes' errors share no base
+            raise InputError(
+                f"{self.folder}: {network}.{file_format} does not load ({error}). Convert it again."
+            ) from error

@@ -1,0 +1,60 @@
+"""From a picture to faces with embeddings. The door and the evaluator both use this."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from facelatch.models.align import aligned_crop
+from facelatch.models.arrays import Floats, Pixels
+from facelatch.models.bundle import Bundle, Format, Runtime
+from facelatch.models.detector import Detection, Detector
+from facelatch.models.nr import mynet_input
+
+# The smallest face to look for, as a share of the picture's shorter side.
+IN_FRAMES = 0.1
+IN_PHOTOS = 0.03
+
+
+def unit(vectors: Floats) -> Floats:
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def subject(faces: list[Detection], shape: tuple[int, ...]) -> Detection | None:
+    """The face that a photo is of: large, and near the middle."""
+    middle = (shape[1] / 2, shape[0] / 2)
+    return max(
+        faces,
+        key=lambda face: face.height - math.dist(face.landmarks.mean(0), middle),
+        default=None,
+    )
+
+
+class FaceReader:
+    """Not for use from two threads at once."""
+
+    def __init__(
+        self, bundle: Bundle | None = None, runtime: Runtime | Format = "litert", threads: int = 1
+    ) -> None:
+        self.bundle = bundle or Bundle()
+        self.format = self.bundle.choose(runtime)
+        variant = self.bundle.manifest.variants[self.format]
+        self.thresholds = variant.thresholds
+        self.model_key = variant.mynet[:16]
+        # The detector's networks are too small to gain from more threads.
+        self.detector = Detector(
+            self.bundle.network("finder", self.format, 1),
+            self.bundle.network("refiner", self.format, 1),
+        )
+        self.mynet = self.bundle.network("mynet", self.format, threads)
+
+    def main_face(self, photo_grey: Pixels) -> Detection | None:
+        return subject(self.detector.detect(photo_grey, IN_PHOTOS), photo_grey.shape)
+
+    def embed(self, crop_grey: Pixels) -> Floats:
+        return unit(self.mynet(mynet_input(crop_grey)))
+
+    def embed_face(self, grey: Pixels, face: Detection) -> Floats:
+        return self.embed(aligned_crop(grey, face.landmarks))

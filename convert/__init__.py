@@ -1,0 +1,1 @@
+"""From training runs to a checked, calibrated bundle. Needs the `train` extra."""

@@ -1,0 +1,54 @@
+"""Measure how close strangers come to each other, and fit the tail beyond what was seen."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.special import ndtri
+
+from facelatch.models.arrays import Floats, Ints
+from facelatch.models.errors import InputError
+from facelatch.models.thresholds import Thresholds
+from facelatch.train.metrics import pair_blocks
+
+RATES = 10.0 ** np.arange(-14, -0.9, 0.5)
+LEAST_PAIRS = 200
+TRUSTED_COUNT = 10  # a rate counts as measured when this many pairs lie within it
+TAIL_STARTS_AT = 0.05
+
+
+def stranger_distances(embeddings: Floats, person: Ints) -> Floats:
+    blocks = [
+        distances[counted & (person[rows, None] != person[columns])]
+        for rows, columns, distances, counted in pair_blocks(embeddings)
+    ]
+    return np.concatenate(blocks)
+
+
+def fit_thresholds(groups: list[Floats]) -> Thresholds:
+    """Thresholds that hold in every group, from each group's distances between strangers."""
+    fewest = min(map(len, groups))
+    if fewest < LEAST_PAIRS:
+        raise InputError(
+            f"Only {fewest} pairs of different people are there to set thresholds, and "
+            f"{LEAST_PAIRS} are needed. Give --strangers, with 21 or more people in each group."
+        )
+    distances = np.min([_curve(group) for group in groups], axis=0)
+    return Thresholds(
+        points=tuple(zip(RATES.tolist(), distances.round(4).tolist(), strict=True)),
+        pairs=sum(map(len, groups)),
+        measured_down_to=TRUSTED_COUNT / fewest,
+    )
+
+
+def _curve(distances: Floats) -> Floats:
+    """Measured quantiles, continued by a normal tail on Fisher's z of the cosine."""
+    rarest = TRUSTED_COUNT / len(distances)
+    z = np.arctanh((1 - distances.astype(np.float64) ** 2 / 2).clip(-1 + 1e-6, 1 - 1e-6))
+    fitted_rates = np.geomspace(rarest, max(TAIL_STARTS_AT, 4 * rarest), 12)
+    slope, intercept = np.polyfit(ndtri(fitted_rates), np.quantile(z, 1 - fitted_rates), 1)
+    measured = np.quantile(z, 1 - np.maximum(RATES, rarest))
+    curve = np.where(
+        rarest > RATES, np.maximum(intercept + slope * ndtri(RATES), measured), measured
+    )
+    thresholds: Floats = np.sqrt(2 - 2 * np.tanh(curve))
+    return thresholds

@@ -1,0 +1,97 @@
+"""Write one Keras network in each file format."""
+
+from __future__ import annotations
+
+import contextlib
+import io
+import logging
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+import tf2onnx
+from onnxruntime import quantization
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from facelatch.models.arrays import Floats, Pixels
+from facelatch.models.bundle import Format
+from facelatch.models.runtime import as_input
+
+INPUT = "pixels"
+
+
+def export(network: keras.Model, samples: list[Pixels]) -> dict[Format, bytes]:
+    """`samples` are real inputs, from which int8 takes each tensor's range."""
+    # A fixed batch of one keeps out shape ops, which XNNPACK cannot run.
+    signature = [tf.TensorSpec((1, *network.input_shape[1:]), tf.float32, INPUT)]
+    function = tf.function(lambda x: network(x, training=False), signature, autograph=False)
+    batches = [as_input(sample[None]) for sample in samples]
+    logging.disable(logging.WARNING)  # the converters narrate every step
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            frozen = convert_variables_to_constants_v2(function.get_concrete_function())
+            onnx_model, _ = tf2onnx.convert.from_function(function, signature, opset=17)
+            return {
+                "float32.tflite": _converter(frozen).convert(),
+                "float16.tflite": _tflite_float16(frozen),
+                "int8.tflite": _tflite_int8(frozen, batches),
+                "float32.onnx": onnx_model.SerializeToString(),
+                "int8.onnx": _onnx_int8(onnx_model, batches),
+            }
+    finally:
+        logging.disable(logging.NOTSET)
+
+
+def _converter(frozen: Any) -> Any:
+    return tf.lite.TFLiteConverter.from_concrete_functions([frozen])
+
+
+def _tflite_float16(frozen: Any) -> bytes:
+    converter = _converter(frozen)
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.target_spec.supported_types = [tf.float16]
+    return bytes(converter.convert())
+
+
+def _tflite_int8(frozen: Any, batches: list[Floats]) -> bytes:
+    converter = _converter(frozen)
+    converter.optimizations = [tf.lite.Optimize.DEFAULT]
+    converter.representative_dataset = lambda: ([batch] for batch in batches)
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+    converter.inference_input_type = converter.inference_output_type = tf.int8
+    # tflite-runtime 2.14 cannot run a dense layer with a scale per channel.
+    converter._experimental_disable_per_channel_quantization_for_dense_layers = True
+    return bytes(converter.convert())
+
+
+class _Feed(quantization.CalibrationDataReader):
+    def __init__(self, batches: list[Floats]) -> None:
+        self._batches: Iterator[dict[str, Floats]] = ({INPUT: np.array(b)} for b in batches)
+
+    def get_next(self) -> dict[str, Floats] | None:
+        return next(self._batches, None)
+
+
+def _onnx_int8(model: Any, batches: list[Floats]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        source.write_bytes(model.SerializeToString())
+        quantization.quantize_static(
+            source,
+            target,
+            _Feed(batches),
+            quant_format=quantization.QuantFormat.QDQ,
+            per_channel=True,
+            reduce_range=True,  # full-range weights overflow on x86 processors without VNNI
+            # TensorRT wants every zero point at 0, and the bias in float.
+            extra_options={
+                "ActivationSymmetric": True,
+                "WeightSymmetric": True,
+                "QuantizeBias": False,
+            },
+        )
+        return target.read_bytes()

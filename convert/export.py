@@ -19,6 +19,7 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.bundle import Format
+from facelatch.models.quiet import silenced_stderr
 from facelatch.models.runtime import as_input
 
 INPUT = "pixels"
@@ -32,7 +33,7 @@ def export(network: keras.Model, samples: list[Pixels]) -> dict[Format, bytes]:
     batches = [as_input(sample[None]) for sample in samples]
     logging.disable(logging.WARNING)  # the converters narrate every step
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), silenced_stderr():
             frozen = convert_variables_to_constants_v2(function.get_concrete_function())
             onnx_model, _ = tf2onnx.convert.from_function(function, signature, opset=17)
             return {

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -18,15 +21,27 @@ WINDOW = (slice(16, 112), slice(16, 96))
 WINDOW_SHAPE = (96, 80)
 
 
+def as_complex(points: Floats) -> list[complex]:
+    """On five points, plain Python is several times faster than numpy."""
+    return [complex(x, y) for x, y in points.tolist()]
+
+
+def fit(source: Sequence[complex], target: Sequence[complex]) -> tuple[complex, complex]:
+    """The `turn` and `shift` for which `turn * source + shift` is nearest to `target`."""
+    source_mean, target_mean = sum(source) / len(source), sum(target) / len(target)
+    centred = [(point - source_mean).conjugate() for point in source]
+    spread = max(sum(abs(point) ** 2 for point in centred), 1e-9)
+    turn = sum(map(operator.mul, centred, target)) / spread
+    return turn, target_mean - turn * source_mean
+
+
+def as_matrix(turn: complex, shift: complex) -> Floats:
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
 def similarity(source: Floats, target: Floats) -> Floats:
     """The 2×3 turn, scale and shift that best takes `source` points to `target` points."""
-    # As complex numbers, the least-squares fit is one division.
-    z, w = source @ (1, 1j), target @ (1, 1j)
-    z_mean, w_mean = z.sum() / len(z), w.sum() / len(w)
-    centred = z - z_mean
-    turn = np.vdot(centred, w) / max(np.vdot(centred, centred).real, 1e-9)
-    shift = w_mean - turn * z_mean
-    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+    return as_matrix(*fit(as_complex(source), as_complex(target)))
 
 
 def moved(points: Floats, matrix: Floats) -> Floats:
@@ -35,7 +50,8 @@ def moved(points: Floats, matrix: Floats) -> Floats:
 
 
 def scale_of(matrix: Floats) -> float:
-    return float(abs(matrix[0, 0] * matrix[1, 1] - matrix[0, 1] * matrix[1, 0]) ** 0.5)
+    (a, b, _), (c, d, _) = matrix.tolist()
+    return float(abs(a * d - b * c) ** 0.5)
 
 
 def warp(picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:
@@ -44,11 +60,11 @@ def warp(picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CO
     `warpAffine` only samples, so shrinking with it would turn fine detail and sensor noise
     into false edges. A large face is cut larger than asked, and then averaged down.
     """
-    factor = 1
-    while factor < 8 and scale_of(matrix) * factor < 0.6:
+    factor, scale = 1, scale_of(matrix)
+    while factor < 8 and scale * factor < 0.45:
         factor *= 2
-    enlarged = matrix * factor
-    enlarged[:, 2] += (factor - 1) / 2
+    rows = matrix.tolist()
+    enlarged = np.array([(a * factor, b * factor, (c + 0.5) * factor - 0.5) for a, b, c in rows])
     cut = cv2.warpAffine(picture, enlarged, (size * factor, size * factor), borderMode=border)
     while len(cut) > size:
         cut = halved(cut)

@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt
 
 from facelatch.models.documents import Form, checked, read_values
 from facelatch.models.errors import InputError
-from facelatch.models.runtime import LiteRtNetwork, Network, OnnxNetwork
+from facelatch.models.runtime import LiteRtNetwork, OnnxNetwork
 from facelatch.models.thresholds import Thresholds
 
 FORMAT_VERSION = 1
@@ -50,8 +50,12 @@ def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def open_network(content: bytes, file_format: Format, threads: int) -> Network:
-    return (OnnxNetwork if file_format.endswith(".onnx") else LiteRtNetwork)(content, threads)
+def open_network(
+    content: bytes, file_format: Format, threads: int, accelerated: bool = False
+) -> LiteRtNetwork | OnnxNetwork:
+    if file_format.endswith(".onnx"):
+        return OnnxNetwork(content, threads, accelerated)
+    return LiteRtNetwork(content, threads)
 
 
 class Bundle:
@@ -87,10 +91,13 @@ class Bundle:
             raise InputError(f"{path} is missing or damaged. Copy or convert the bundle again.")
         return content
 
-    def network(self, network: str, file_format: Format, threads: int) -> Network:
+    def network(
+        self, network: str, file_format: Format, threads: int
+    ) -> LiteRtNetwork | OnnxNetwork:
         content = self.content(network, file_format)
         try:
-            return open_network(content, file_format, threads)
+            # The finder's input has no fixed size, which would keep TensorRT building engines.
+            return open_network(content, file_format, threads, accelerated=network != "finder")
         except InputError:
             raise
         except Exception as error:  # the runtimes' errors share no base

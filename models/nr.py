@@ -25,9 +25,9 @@ LEVELS_PER_DEVIATION = 44  # a byte then spans about ±3 deviations
 def nr(grey: Pixels) -> Pixels:
     """The summed edge strength in eight directions, scaled from 0 to 255."""
     values = grey.astype(np.float32)
-    strength = np.zeros_like(values)
+    strength = np.zeros(grey.shape, np.float32)
     for kernel in COMPASS:
-        strength += np.abs(cv2.filter2D(values, -1, kernel))
+        strength += abs(cv2.filter2D(values, -1, kernel))
     return cv2.normalize(strength, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 

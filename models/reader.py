@@ -9,7 +9,8 @@ import numpy as np
 from facelatch.models.align import aligned_crop
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.bundle import Bundle, Format, Runtime
-from facelatch.models.detector import Detection, Detector
+from facelatch.models.detection import Detection
+from facelatch.models.detector import Detector
 from facelatch.models.nr import mynet_input
 
 # The smallest face to look for, as a share of the picture's shorter side.
@@ -18,7 +19,7 @@ IN_PHOTOS = 0.03
 
 
 def unit(vectors: Floats) -> Floats:
-    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    scaled: Floats = vectors / np.sqrt((vectors * vectors).sum(-1, keepdims=True) + 1e-24)
     return scaled
 
 
@@ -49,6 +50,10 @@ class FaceReader:
             self.bundle.network("refiner", self.format, 1),
         )
         self.mynet = self.bundle.network("mynet", self.format, threads)
+
+    @property
+    def provider(self) -> str:
+        return self.mynet.provider
 
     def main_face(self, photo_grey: Pixels) -> Detection | None:
         return subject(self.detector.detect(photo_grey, IN_PHOTOS), photo_grey.shape)

@@ -10,6 +10,8 @@ import numpy as np
 
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.errors import InputError
+from facelatch.models.providers import providers
+from facelatch.models.quiet import silenced_stderr
 
 # One uint8 picture in, with or without a channel axis; its float outputs out, with no batch axis.
 Network = Callable[[Pixels], Floats]
@@ -25,12 +27,16 @@ def as_input(pictures: Pixels) -> Floats:
 
 
 class LiteRtNetwork:
+    provider = "LiteRT"
+
     def __init__(self, content: bytes, threads: int) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
         self._interpreter = Interpreter(model_content=content, num_threads=threads)
         (source,) = self._interpreter.get_input_details()
         (result,) = self._interpreter.get_output_details()
+        with silenced_stderr():
+            self._interpreter.allocate_tensors()
         self._input, self._output = source["index"], result["index"]
         self._shape: tuple[int, ...] = ()
         self._table = INPUT_VALUES
@@ -53,9 +59,14 @@ class LiteRtNetwork:
 
 
 class OnnxNetwork:
-    def __init__(self, content: bytes, threads: int) -> None:
-        self._session = onnx_session(content, threads)
+    def __init__(self, content: bytes, threads: int, accelerated: bool = False) -> None:
+        self._session = onnx_session(content, threads, accelerated)
         self._input = self._session.get_inputs()[0].name
+
+    @property
+    def provider(self) -> str:
+        """Asked each time, because ONNX Runtime falls back to a slower one without an error."""
+        return str(self._session.get_providers()[0])
 
     def __call__(self, picture: Pixels) -> Floats:
         batch = cv2.LUT(picture, INPUT_VALUES).reshape(1, *picture.shape[:2], -1)
@@ -63,7 +74,7 @@ class OnnxNetwork:
         return values
 
 
-def onnx_session(content: bytes, threads: int) -> Any:
+def onnx_session(content: bytes, threads: int, accelerated: bool = False) -> Any:
     try:
         import onnxruntime
     except ImportError:
@@ -73,4 +84,6 @@ def onnx_session(content: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+    available = onnxruntime.get_available_providers() if accelerated else []
+    chosen = providers(content, available, onnxruntime.__version__)
+    return onnxruntime.InferenceSession(content, options, providers=chosen)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from keras import ops
 
-from facelatch.models import detector
+from facelatch.models import finder
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.train import networks
 from facelatch.train.augment import doorway, log_uniform, placing
@@ -15,9 +15,9 @@ from facelatch.train.networks import Tensor
 from facelatch.train.scenes import Scene
 
 TILE = 96
-CELLS = TILE // detector.STRIDE
-CENTRES = detector.cell_centres(*np.mgrid[:CELLS, :CELLS])
-LOWEST, HIGHEST = detector.FINDER_HEIGHTS_PX
+CELLS = TILE // finder.STRIDE
+CENTRES = finder.cell_centre(np.dstack(np.meshgrid(range(CELLS), range(CELLS))))
+LOWEST, HIGHEST = finder.HEIGHTS_PX
 IGNORED = -1.0
 VALIDATION_TILES = 600
 
@@ -35,7 +35,7 @@ class Mosaics:
 
     def _tile(self, random: np.random.Generator) -> tuple[Pixels, Floats]:
         tile = self._backdrop(random)
-        cells = np.zeros((CELLS, CELLS, detector.FINDER_OUTPUTS), np.float32)
+        cells = np.zeros((CELLS, CELLS, finder.OUTPUTS), np.float32)
         side = TILE // random.choice([1, 2, 3], p=[0.35, 0.45, 0.2])
         for top in range(0, TILE, side):
             for left in range(0, TILE, side):
@@ -80,7 +80,7 @@ class Mosaics:
 
 
 def _mark(cells: Floats, piece: Scene, origin: Floats) -> None:
-    """Write what `detector.decode_cells` reads."""
+    """Write what `finder.decode` reads."""
     side = len(piece.grey)
     for centre, size, landmarks in zip(piece.centres, piece.sizes, piece.landmarks, strict=True):
         outside = max(-centre.min(), centre.max() - side)
@@ -92,9 +92,9 @@ def _mark(cells: Floats, piece: Scene, origin: Floats) -> None:
         if outside < 0 and LOWEST <= size[1] <= HIGHEST and np.isfinite(landmarks).all():
             near = reach < 0.85
             cells[near, 0] = 1
-            cells[near, 1:3] = offsets[near] / detector.CENTRE_UNIT_PX
-            cells[near, 3:5] = np.log(size / detector.SIZE_BASE_PX) * detector.SIZE_GAIN
-            cells[near, 5:] = ((landmarks - centre) / size[1]).ravel() * detector.LANDMARK_GAIN
+            cells[near, 1:3] = offsets[near] / finder.CENTRE_UNIT_PX
+            cells[near, 3:5] = np.log(size / finder.SIZE_BASE_PX) * finder.SIZE_GAIN
+            cells[near, 5:] = ((landmarks - centre) / size[1]).ravel() * finder.LANDMARK_GAIN
 
 
 def detection_loss(wanted: Tensor, outputs: Tensor, place_weight: float) -> Tensor:
@@ -125,7 +125,7 @@ class FinderTask:
             self._validation["cells"],
             predict(self.network, self._validation["pixels"]),
         )
-        proposed = outputs[..., 0] >= detector.PROPOSAL_LOGIT
+        proposed = outputs[..., 0] >= finder.PROPOSAL_LOGIT
         return {
             "score": -float(self.loss({"cells": wanted}, outputs)),
             "face_cells_found": float(proposed[wanted[..., 0] > 0].mean()),

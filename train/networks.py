@@ -8,7 +8,9 @@ import keras
 from keras import layers
 
 from facelatch.models.align import WINDOW_SHAPE
-from facelatch.models.detector import FINDER_OUTPUTS, REFINER_OUTPUTS, VIEW_SIZE
+from facelatch.models.finder import OUTPUTS as FINDER_OUTPUTS
+from facelatch.models.refiner import OUTPUTS as REFINER_OUTPUTS
+from facelatch.models.refiner import VIEW_SIZE
 from facelatch.train.recipe import MyNetShape
 
 Tensor = Any

@@ -64,4 +64,5 @@ def read_pairs(path: Path, photos: Path) -> PairList:
 def _fields(line: str) -> list[str]:
     """With another separator on the line, a name may hold spaces."""
     parts = re.split(r"[\t,;|]", line) if re.search(r"[\t,;|]", line) else line.split()
-    return [field for part in parts if (field := part.strip().strip("\"'"))]
+    fields = (part.strip().strip("\"'") for part in parts)
+    return [re.sub(r"^(\d+)\.0$", r"\1", field) for field in fields if field]  # a sheet's 2.0 is 2

@@ -26,7 +26,7 @@ class Schedule(Form):
 
 
 class MyNetShape(Form):
-    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 48, 96, 128)
+    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (16, 48, 72, 128)
     blocks: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] = (0, 0, 3, 2)
     embedding: PositiveInt = 128
 

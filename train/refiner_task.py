@@ -8,11 +8,11 @@ import cv2
 import keras
 import numpy as np
 
-from facelatch.models import detector
 from facelatch.models.align import MIRRORED_ORDER, moved, similarity, warp
 from facelatch.models.arrays import Floats, Pixels
-from facelatch.models.detector import VIEW_SIZE, VIEW_TEMPLATE
+from facelatch.models.finder import decode
 from facelatch.models.nr import levelled
+from facelatch.models.refiner import FACE_LOGIT, VIEW_SIZE, VIEW_TEMPLATE
 from facelatch.train import networks
 from facelatch.train.augment import chained, doorway, jitter, log_uniform, placing
 from facelatch.train.finder_task import detection_loss
@@ -41,8 +41,8 @@ def mistakes(finder: keras.Model, scenes: list[Scene], random: np.random.Generat
         ]
         views = np.stack([warp(scene.grey, matrix, MINING_SIDE) for matrix in matrices])
         for matrix, cells in zip(matrices, predict(finder, views), strict=True):
-            logits, _, guesses = detector.decode_cells(cells, MINING_LOGIT)
-            guesses = moved(guesses[np.argsort(-logits)], cv2.invertAffineTransform(matrix))
+            guesses = np.array([points[4:] for _, points in decode(cells, MINING_LOGIT)])
+            guesses = moved(guesses.reshape(-1, 5, 2), cv2.invertAffineTransform(matrix))
             found += [(scene.grey, guess) for guess in guesses if _is_no_face(scene, guess)][:3]
     return found
 
@@ -122,7 +122,7 @@ class RefinerTask:
             self._validation["wanted"],
             predict(self.network, self._validation["pixels"]),
         )
-        face, passed = wanted[:, 0] > 0, outputs[:, 0] >= detector.FACE_LOGIT
+        face, passed = wanted[:, 0] > 0, outputs[:, 0] >= FACE_LOGIT
         return {
             "score": -float(self.loss({"wanted": wanted}, outputs)),
             "landmark_error_px": float(np.abs(outputs - wanted)[face, 1:].mean()),

@@ -1,0 +1,1 @@
+"""A door that knows faces. This package is the command line; the parts are its subpackages."""

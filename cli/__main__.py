@@ -1,0 +1,3 @@
+from facelatch.main import main
+
+main()

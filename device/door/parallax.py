@@ -1,0 +1,78 @@
+"""Tell a turning head from a turning picture.
+
+When something turns, each point slides sideways by how far it sticks out. Paper can bend and
+fold, but it stays straight along some line through every point. A nose sticks out along every
+line. Landmarks alone cannot show this, because the network expects a head and imagines one.
+"""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from facelatch.device.door.sighting import Sighting
+from facelatch.device.quality import EYE_DISTANCE_PX, to_template
+from facelatch.models.align import CROP_SIZE, TEMPLATE, moved, similarity
+from facelatch.models.arrays import Floats, Pixels
+
+REACH_PX = 20  # from the nose to the cheeks, the lips and the bridge
+_ANGLES = np.linspace(0, np.pi, 12, endpoint=False)
+LINES = REACH_PX * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+GRID = np.dstack(np.meshgrid(range(CROP_SIZE), range(CROP_SIZE))).astype(np.float32)
+HALVES = [(slice(42, 100), slice(30, 56)), (slice(42, 100), slice(56, 82))]
+# A head shows new sides and shadows as it turns, so it never matches itself this well.
+PICTURE_MATCH = 0.96
+# A head shows its depth well before it looks this much narrower. Paper has to go further.
+NARROWEST = 0.75
+FAR_TURN = 0.33  # beyond this a head narrows too, and its two views may be too unlike to compare
+SOLID_RELIEF_PX = 0.7
+
+
+def relief_px(rest: Sighting, turned: Sighting) -> float:
+    """How much further the nose slid than its surroundings, along the line where that is least."""
+    beyond = max(abs(turned.quality.turn - rest.quality.turn) - FAR_TURN, 0)
+    if _slenderness(turned) < (NARROWEST - beyond) * _slenderness(rest):
+        return 0.0
+    (before, nose), (after, turned_nose) = _texture(rest), _texture(turned)
+    slide = turned_nose[0] - nose[0]
+    # The search starts from a sheet that is creased through the nose, which has no relief.
+    flow = np.zeros_like(GRID)
+    flow[..., 0] = (
+        0.6 * slide * np.maximum(1 - abs(GRID[..., 0] - nose[0]) / (EYE_DISTANCE_PX / 2), -1)
+    )
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search.setFinestScale(0)
+    search.setPatchSize(12)
+    flow = search.calc(before, after, flow)
+
+    undone = cv2.remap(after, GRID + cv2.GaussianBlur(flow, (0, 0), 2), None, cv2.INTER_LINEAR)
+    matches = (
+        cv2.matchTemplate(before[half], undone[half], cv2.TM_CCOEFF_NORMED) for half in HALVES
+    )
+    if max(match.item() for match in matches) > PICTURE_MATCH:
+        return 0.0
+    sideways = cv2.blur(flow[..., 0] * np.sign(slide), (7, 7))
+
+    def at(points: Floats) -> Floats:
+        columns, rows = np.rint(points).clip(0, CROP_SIZE - 1).astype(int).T
+        return np.asarray(sideways[rows, columns])
+
+    return float((at(nose) - (at(nose + LINES) + at(nose - LINES)) / 2).min())
+
+
+def _slenderness(seen: Sighting) -> float:
+    left_eye, right_eye, _, left_mouth, right_mouth = seen.face.landmarks
+    height = np.linalg.norm(left_mouth + right_mouth - left_eye - right_eye)
+    return float(np.linalg.norm(right_eye - left_eye) / max(float(height), 1e-6))
+
+
+def _texture(seen: Sighting) -> tuple[Pixels, Floats]:
+    """The face's detail without its lighting, stretched to the template, and the nose in it."""
+    landmarks = moved(seen.face.landmarks, similarity(seen.face.landmarks, TEMPLATE))
+    matrix, size = to_template(landmarks), (CROP_SIZE, CROP_SIZE)
+    face = cv2.warpAffine(seen.crop, matrix, size, borderMode=cv2.BORDER_REPLICATE).astype(
+        np.float32
+    )
+    detail = cv2.GaussianBlur(face, (0, 0), 0.8) - cv2.GaussianBlur(face, (0, 0), 5)
+    even = detail / (np.sqrt(cv2.GaussianBlur(detail * detail, (0, 0), 7)) + 2)
+    return (128 + 45 * even).clip(0, 255).astype(np.uint8), moved(landmarks[2], matrix)

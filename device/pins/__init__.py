@@ -1,0 +1,1 @@
+"""The button, the relay, and the lights and buzzer."""

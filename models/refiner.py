@@ -1,0 +1,44 @@
+"""The detector's second half: look closely at a guess, and reject it or place its landmarks."""
+
+from __future__ import annotations
+
+import cv2
+import numpy as np
+
+from facelatch.models.align import TEMPLATE, as_complex, as_matrix, fit, warp
+from facelatch.models.arrays import Pixels
+from facelatch.models.detection import Detection
+from facelatch.models.nr import levelled
+from facelatch.models.runtime import Network
+
+VIEW_SIZE = 48
+VIEW_TEMPLATE = (TEMPLATE - (56, 66)) * (VIEW_SIZE / 88) + (VIEW_SIZE - 1) / 2
+OUTPUTS = 11  # a logit, and each landmark's offset from the template in view pixels
+
+FACE_LOGIT = 0.5
+HOPELESS_LOGIT = -2.0
+SETTLED_PX = 1.8  # a smaller correction than this is not worth another look
+MAX_LOOKS = 3
+_TEMPLATE = as_complex(VIEW_TEMPLATE)
+
+
+def refine(network: Network, grey: Pixels, guess: Detection) -> Detection | None:
+    """The face near `guess`, or None. Given the last frame's face, this tracks it."""
+    points = first = as_complex(guess.landmarks)
+    for _ in range(MAX_LOOKS):
+        turn, shift = fit(points, _TEMPLATE)
+        view = warp(grey, as_matrix(turn, shift), VIEW_SIZE, cv2.BORDER_REPLICATE)
+        logit, *offsets = network(levelled(view)).tolist()
+        if logit < HOPELESS_LOGIT or not turn:
+            return None
+        seen = zip(_TEMPLATE, offsets[::2], offsets[1::2], strict=True)
+        before, points = points, [(at + complex(x, y) - shift) / turn for at, x, y in seen]
+        if sum(abs(a - b) for a, b in zip(before, points, strict=True)) / 5 < SETTLED_PX / abs(
+            turn
+        ):
+            break
+    if logit < FACE_LOGIT:
+        return None
+    move, (x0, y0, x1, y1) = (sum(points) - sum(first)) / 5, guess.box
+    box = x0 + move.real, y0 + move.imag, x1 + move.real, y1 + move.imag
+    return Detection(box, np.array([(point.real, point.imag) for point in points]))

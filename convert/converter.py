@@ -10,59 +10,28 @@ from pathlib import Path
 import keras
 import numpy as np
 
-from facelatch.convert.calibrate import fit_thresholds, stranger_distances
 from facelatch.convert.check import checked_drift, latency_ms
+from facelatch.convert.examination import Examination
 from facelatch.convert.export import export
 from facelatch.convert.report import FileReport, Report
 from facelatch.convert.samples import detector_samples, keras_network, spread
+from facelatch.convert.whiten import whiten
 from facelatch.models import bundle
-from facelatch.models.arrays import Floats, Ints, Pixels
+from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.bundle import NETWORKS, Format, Manifest, Variant, open_network, sha256
 from facelatch.models.errors import InputError
 from facelatch.models.nr import mynet_input
-from facelatch.models.reader import unit
-from facelatch.models.runtime import Network
 from facelatch.models.thresholds import Thresholds
 from facelatch.train.augment import doorway
-from facelatch.train.faces import FaceFolder, list_pictures, photos_by_person
-from facelatch.train.metrics import Roc
+from facelatch.train.faces import FaceFolder, list_pictures
+from facelatch.train.loop import predict
 from facelatch.train.progress import console
 from facelatch.train.recipe import MyNetRecipe
 from facelatch.train.runs import recipe_of, trained_networks
 
 SHIPPED_RUNS = [bundle.SHIPPED.parent / "weights" / name for name in ("detector", "mynet")]
 MYNET_SAMPLES = 400
-MAX_MEASURED_FACES = 5000
-
-
-class Examination:
-    """Faces that MyNet never learnt from, which give its accuracy and its thresholds."""
-
-    def __init__(self, faces: FaceFolder, held_back: Ints, strangers: FaceFolder | None) -> None:
-        if len(photos_by_person(held_back, faces.person)) < 2:
-            raise InputError(
-                f"{faces.root} has too few people. Give the folder that was trained on."
-            )
-        self.faces, self.rows, self.strangers = faces, held_back[:MAX_MEASURED_FACES], strangers
-
-    def accuracy(self, embeddings: Floats) -> float:
-        return Roc.of_all_pairs(embeddings, self.faces.person[self.rows]).balanced_accuracy
-
-    def embeddings(self, mynet: Network) -> Floats:
-        return _embed(mynet, self.faces, self.rows)
-
-    def thresholds(self, mynet: Network, embeddings: Floats) -> Thresholds:
-        if not self.strangers:
-            return fit_thresholds([stranger_distances(embeddings, self.faces.person[self.rows])])
-        group, groups = self.strangers.person, []  # here a folder is a group, and a photo a person
-        for number in np.unique(group):
-            rows = np.flatnonzero(self.strangers.usable & (group == number))[:MAX_MEASURED_FACES]
-            groups.append(stranger_distances(_embed(mynet, self.strangers, rows), rows))
-        return fit_thresholds(groups)
-
-
-def _embed(mynet: Network, faces: FaceFolder, rows: Ints) -> Floats:
-    return unit(np.array([mynet(mynet_input(faces.grey_crops[row])) for row in rows]))
+WHITENING_FACES = 8000
 
 
 def convert(
@@ -84,7 +53,14 @@ def convert(
         np.flatnonzero(folder.usable & held_back),
         FaceFolder(strangers) if strangers else None,
     )
-    rows = spread(np.flatnonzero(folder.usable & ~held_back).tolist(), MYNET_SAMPLES)
+    training = np.flatnonzero(folder.usable & ~held_back).tolist()
+    raw = _raw_embeddings(models["mynet"], folder, exam.rows.tolist())
+    whiten(
+        models["mynet"],
+        _raw_embeddings(models["mynet"], folder, spread(training, WHITENING_FACES)),
+        lambda mean, matrix: exam.roc((raw - mean) @ matrix).accept_rate(1e-3),
+    )
+    rows = spread(training, MYNET_SAMPLES)
     photos = list_pictures(scenes) if scenes else [folder.paths[row] for row in rows]
     samples = {**detector_samples(models, photos), "mynet": _mynet_samples(folder, rows)}
 
@@ -112,11 +88,11 @@ def convert(
             if name == "mynet":
                 embeddings = exam.embeddings(network)
                 thresholds[file_format] = exam.thresholds(network, embeddings)
-                report = replace(report, accuracy=exam.accuracy(embeddings))
+                report = replace(report, accuracy=exam.roc(embeddings).balanced_accuracy)
             reports.append(report)
 
-    keras_accuracy = exam.accuracy(exam.embeddings(keras_network(models["mynet"])))
-    result = Report(reports, keras_accuracy, len(exam.rows))
+    in_keras = exam.roc(_raw_embeddings(models["mynet"], folder, exam.rows.tolist()))
+    result = Report(reports, in_keras.balanced_accuracy, len(exam.rows))
     variants = {
         file_format: Variant(
             **{name: sha256(files[name, file_format]) for name in NETWORKS}, thresholds=measured
@@ -138,6 +114,10 @@ def _gather(runs: Sequence[Path]) -> tuple[dict[str, keras.Model], MyNetRecipe]:
     recipe = recipe_of(mynet)
     assert isinstance(recipe, MyNetRecipe)
     return trained_networks(detector) | trained_networks(mynet), recipe
+
+
+def _raw_embeddings(mynet: keras.Model, folder: FaceFolder, rows: list[int]) -> Floats:
+    return predict(mynet, np.stack([mynet_input(folder.grey_crops[row]) for row in rows]))
 
 
 def _mynet_samples(folder: FaceFolder, rows: list[int]) -> list[Pixels]:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 import tf2onnx
 from onnxruntime import quantization
@@ -64,20 +63,22 @@ def _tflite_int8(frozen: Any, batches: list[Floats]) -> bytes:
     converter.representative_dataset = lambda: ([batch] for batch in batches)
     converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
     converter.inference_input_type = converter.inference_output_type = tf.int8
-    # tflite-runtime 2.14 cannot run a dense layer with a scale per channel.
-    converter._experimental_disable_per_channel_quantization_for_dense_layers = True
     return bytes(converter.convert())
 
 
-class _Feed(quantization.CalibrationDataReader):
+class _Feed(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, batches: list[Floats]) -> None:
-        self._batches: Iterator[dict[str, Floats]] = ({INPUT: np.array(b)} for b in batches)
+        self._batches: Iterator[dict[str, Floats]] = ({INPUT: b} for b in batches)
 
     def get_next(self) -> dict[str, Floats] | None:
         return next(self._batches, None)
 
 
 def _onnx_int8(model: Any, batches: list[Floats]) -> bytes:
+    # A symmetric range wastes half of its steps after a ReLU, so it cannot afford outliers too.
+    # Percentiles need samples of one shape.
+    methods = quantization.CalibrationMethod
+    method = methods.Percentile if len({batch.shape for batch in batches}) == 1 else methods.MinMax
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         source.write_bytes(model.SerializeToString())
@@ -88,11 +89,13 @@ def _onnx_int8(model: Any, batches: list[Floats]) -> bytes:
             quant_format=quantization.QuantFormat.QDQ,
             per_channel=True,
             reduce_range=True,  # full-range weights overflow on x86 processors without VNNI
+            calibrate_method=method,
             # TensorRT wants every zero point at 0, and the bias in float.
             extra_options={
                 "ActivationSymmetric": True,
                 "WeightSymmetric": True,
                 "QuantizeBias": False,
+                "CalibPercentile": 99.997,
             },
         )
         return target.read_bytes()

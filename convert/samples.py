@@ -27,7 +27,6 @@ def spread(items: Sequence[T], count: int) -> list[T]:
 
 
 def keras_network(model: keras.Model) -> Network:
-    model.jit_compile = False
     return lambda picture: np.asarray(model.predict_on_batch(as_input(picture[None]))[0])
 
 

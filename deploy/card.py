@@ -11,7 +11,8 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from facelatch.deploy.agent import first_boot, places
 from facelatch.deploy.parcel import FILES, Parcel

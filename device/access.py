@@ -38,7 +38,7 @@ class Access(Form):
     def in_words(self) -> str:
         if self.right != "unlock":
             return "not confirmed" if self.right == "unconfirmed" else "announced only"
-        limits = [self.hours, self.until and f"until {self.until}"]
+        limits = [self.hours, f"until {self.until}" if self.until else None]
         return " ".join(["may unlock", *filter(None, limits)])
 
     def refusal(self, now: datetime | None) -> str | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 
 from facelatch.device.access import Access, clean_name
@@ -91,7 +92,7 @@ class Enroller:
         if self._name:
             person = gallery.confirm(person.id)
         if not visit.person_id:  # the door knows them from their next visit on
-            visit.match, visit.likeness = Match(person, 0.0, match.threshold), embedding
+            visit.match, visit.likeness = Match(person, math.inf, match.threshold), embedding
             visit.announced = visit.settled = True
         reason = "added a reference" if known else None
         if person.access.right == "unconfirmed":

@@ -22,6 +22,7 @@ from facelatch.device.door.events import Event
 from facelatch.device.recorder import snapshot_jpeg
 from facelatch.device.service import Command, Service
 from facelatch.device.settings import MqttSettings
+from facelatch.models.errors import InputError
 
 KEEPALIVE_S = 5
 TICK_S = 0.25
@@ -129,7 +130,8 @@ class MqttBridge:
 
     def _hear(self, event: Event) -> None:
         if event.event == "unlock" and not self._is_fresh():
-            return  # it would wait in the socket, and open a smart lock at some later time
+            # It would wait in the socket, and open a smart lock at some later time.
+            raise InputError(f"an unlock was not sent, because {self._base}/echo is not answering.")
         payload = {"event_type": event.event, **event.public()}
         if event.event in ("recognised", "unknown", "enrolled"):
             self._set("last_person", json.dumps({"name": event.name or "Stranger"}))

@@ -43,7 +43,7 @@ class Peer:
         self.name = f"YuNet ({detector}) + MobileFaceNet ({embedder})"
 
     def detect(self, frame_bgr: Pixels) -> Floats:
-        return self._find(_padded(frame_bgr)) * (frame_bgr.shape[1] / WIDTH)
+        return self._find(_padded(frame_bgr)) * float(frame_bgr.shape[1] / WIDTH)
 
     def align(self, frame_bgr: Pixels, landmarks: Floats) -> Pixels:
         return cv2.warpAffine(frame_bgr, similarity(landmarks, TEMPLATE), (CROP_SIZE, CROP_SIZE))

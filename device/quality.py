@@ -65,7 +65,7 @@ def to_template(landmarks: Floats) -> Floats:
     """The stretch that best puts the eyes and the mouth, but not the nose, on the template."""
     outer = [0, 1, 3, 4]
     points = np.column_stack([landmarks[outer], np.ones(4)])
-    return np.linalg.lstsq(points, TEMPLATE[outer], rcond=None)[0].T
+    return np.transpose(np.linalg.lstsq(points, TEMPLATE[outer], rcond=None)[0])
 
 
 def assess(face: Detection, crop_grey: Pixels) -> Quality:

@@ -125,7 +125,8 @@ class Service:
             while outcome not in ("enrolled", "capture_failed") and is_waiting():
                 with suppress(queue.Empty):
                     event = heard.get(timeout=0.1)
-                    if event.event in ("armed", "enrolled", "capture_failed"):
+                    is_ours = outcome or (event.event, event.name) == ("armed", command.name)
+                    if is_ours and event.event in ("armed", "enrolled", "capture_failed"):
                         outcome = event.event
                         yield event
         finally:
@@ -165,7 +166,7 @@ class Service:
         if picture is not None:
             visits = ((seen, self.door.visits.of_track(seen.track)) for seen in sightings)
             self.view = View(
-                picture, [(seen.face.box, visit and visit.name) for seen, visit in visits]
+                picture, [(seen.face.box, visit.name if visit else None) for seen, visit in visits]
             )
             self._frames, self._frame_at = self._frames + 1, time.monotonic()
             self._frame_s += (self._frame_at - started - self._frame_s) / min(self._frames, 50)

@@ -22,10 +22,10 @@ Board = Literal["auto", "pi", "jetson", "mock", "none"]
 
 
 class RecognitionSettings(Form):
-    false_accept_rate: float = Field(0.001, ge=1e-7, le=0.1)
+    false_accept_rate: float = Field(default=0.001, ge=1e-7, le=0.1)
     bundle: Path | None = None
     runtime: Runtime | Format = "litert"
-    threads: int = Field(1, ge=1, le=64)
+    threads: int = Field(default=1, ge=1, le=64)
 
 
 class CameraSettings(Form):
@@ -49,9 +49,9 @@ class CameraSettings(Form):
 
 
 class DoorSettings(Form):
-    unlock_s: float = Field(3, ge=0.1, le=30)
-    visit_gap_s: float = Field(2.5, ge=1, le=600)
-    answer_s: float = Field(1, ge=0.5, le=3)
+    unlock_s: float = Field(default=3, ge=0.1, le=30)
+    visit_gap_s: float = Field(default=2.5, ge=1, le=600)
+    answer_s: float = Field(default=1, ge=0.5, le=3)
     passive_model: Path | None = None
     trust_clock: bool = False
 
@@ -76,9 +76,9 @@ class PinSettings(Form):
 
 
 class LogSettings(Form):
-    keep_days: float = Field(90, ge=0, le=3650)
-    stranger_snapshot_days: float = Field(7, ge=0, le=3650)
-    max_megabytes: float = Field(200, ge=0.1, le=100_000)
+    keep_days: float = Field(default=90, ge=0, le=3650)
+    stranger_snapshot_days: float = Field(default=7, ge=0, le=3650)
+    max_megabytes: float = Field(default=200, ge=0.1, le=100_000)
 
 
 class WebSettings(Form):
@@ -107,12 +107,12 @@ class WebSettings(Form):
 
 
 class MqttSettings(Form):
-    host: str = Field("", pattern=r"^[\w.:-]*$", max_length=253)  # empty turns MQTT off
-    port: int = Field(1883, ge=1, lt=2**16)
+    host: str = Field(default="", pattern=r"^[\w.:-]*$", max_length=253)  # empty turns MQTT off
+    port: int = Field(default=1883, ge=1, lt=2**16)
     tls: bool = False
-    username: str = Field("", max_length=256)
+    username: str = Field(default="", max_length=256)
     password: SecretStr = SecretStr("")
-    door_name: str = Field("Front door", min_length=1, max_length=64)
+    door_name: str = Field(default="Front door", min_length=1, max_length=64)
     snapshot: bool = False
     capture_button: bool = False
     unlock_button: bool = False

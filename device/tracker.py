@@ -19,6 +19,7 @@ SEARCH_MOVING_S = 0.09  # between searches while something moves and no face is 
 SEARCH_TRACKING_S = 0.25
 SEARCH_STILL_S = 2.0  # in case a face crept in too slowly to count as motion
 COAST_S = 0.45  # a face that is unseen for longer gets a new track
+SLOWEST_S = 1.1  # between frames; more is a break in the footage
 SAME_TRACK_OVERLAP = 0.2
 THUMBNAIL = (128, 96)  # sampled at this size, then averaged down twice against sensor noise
 MOTION_LEVELS = 7
@@ -29,19 +30,26 @@ class Tracker:
         self._detector = detector
         self._numbers = itertools.count(1)
         self._tracks: dict[int, tuple[float, Detection]] = {}
-        self._searched_at = -math.inf
+        self._searched_at = self._frame_at = -math.inf
         self._searched: Pixels | None = None
 
     def step(self, now: float, frame_bgr: Pixels) -> tuple[Pixels | None, dict[int, Detection]]:
         """The grey frame, if it was needed, and each track's face in it."""
-        self._tracks = {n: t for n, t in self._tracks.items() if now - t[0] <= COAST_S}
+        # A slow camera's last frame still counts as recent.
+        oldest = (
+            now - COAST_S
+            if now - self._frame_at > SLOWEST_S
+            else min(now - COAST_S, self._frame_at)
+        )
+        self._tracks = {n: track for n, track in self._tracks.items() if track[0] >= oldest}
+        self._frame_at = now
         search = self._is_search_due(now, frame_bgr)
         if not search and not self._tracks:
             return None, {}
-        grey, faces = to_grey(frame_bgr), {}
+        grey, faces = to_grey(frame_bgr), dict[int, Detection]()
         for number, (_, last) in self._tracks.items():
             face = self._detector.refine(grey, last)
-            if face and not any(map(face.is_same_face, faces.values())):
+            if face and not any(map(face.collides, faces.values())):
                 faces[number] = face
         if search or len(faces) < len(self._tracks):
             self._search(grey, faces)
@@ -67,7 +75,7 @@ class Tracker:
                 faces[number] = replace(faces[number], box=proposal.box)  # tracking only shifts it
                 continue
             face = self._detector.refine(grey, proposal)
-            if face and not any(map(face.is_same_face, faces.values())):
+            if face and not any(map(face.collides, faces.values())):
                 lost = {n: last for n, (_, last) in self._tracks.items() if n not in faces}
                 faces[_overlapping(face, lost, SAME_TRACK_OVERLAP) or next(self._numbers)] = face
 

@@ -8,6 +8,8 @@ from facelatch.models.finder import propose
 from facelatch.models.refiner import refine
 from facelatch.models.runtime import Network
 
+CERTAIN = 5.0  # no proposal on top of a face this sure is worth a look
+
 
 class Detector:
     def __init__(self, finder: Network, refiner: Network) -> None:
@@ -17,9 +19,12 @@ class Detector:
         """Faces at least `smallest` of the picture's shorter side high, largest first."""
         faces: list[Detection] = []
         for proposal in self.propose(grey, smallest):
+            if any(known.sureness > CERTAIN and known.collides(proposal) for known in faces):
+                continue
             face = self.refine(grey, proposal)
-            if face and not any(map(face.is_same_face, faces)):
-                faces.append(face)
+            rivals = [known for known in faces if face and known.collides(face)]
+            if face and all(face.sureness > rival.sureness for rival in rivals):
+                faces = [*(known for known in faces if known not in rivals), face]
         return sorted(faces, key=lambda face: -face.height)
 
     def propose(self, grey: Pixels, smallest: float) -> list[Detection]:

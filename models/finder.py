@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,6 +18,7 @@ from facelatch.models.runtime import Network
 STRIDE = 8
 HEIGHTS_PX = (9.0, 50.0)  # the faces that the network learns; a pyramid brings the rest
 SMALLEST_PX = 12  # the height that the smallest wanted face is shrunk to
+LARGEST_SCALE = 0.5  # a face that needs more is too small to name
 PYRAMID_STEP = 3
 MAX_ASPECT = 6  # a longer strip is searched more coarsely, which bounds the work
 # Each cell gives a logit, the box's centre and size, and the landmarks. They share one int8
@@ -29,7 +30,7 @@ PROPOSAL_LOGIT = -1.5
 SAME_PROPOSAL = 0.35
 MAX_PROPOSALS = 128
 
-Index = TypeVar("Index", int, Floats)
+Guess = tuple[float, list[float]]  # a score; x and y of two corners and five landmarks
 
 
 class Level(NamedTuple):
@@ -40,7 +41,7 @@ class Level(NamedTuple):
     span_y: float = 1
 
 
-def cell_centre(index: Index) -> Index:
+def cell_centre(index: int) -> int:
     return (index + 1) * STRIDE - 1  # "same" padding leans this way
 
 
@@ -49,7 +50,7 @@ def propose(network: Network, grey: Pixels, smallest: float) -> list[Detection]:
     canvas, levels = pyramid(grey, smallest)
     guesses, proposals = decode(network(canvas), PROPOSAL_LOGIT, levels), list[Detection]()
     while guesses and len(proposals) < MAX_PROPOSALS:
-        surest, agreeing, others = guesses[0][1], [guesses[0]], []
+        surest, agreeing, others = guesses[0][1], [guesses[0]], list[Guess]()
         for guess in guesses[1:]:
             (agreeing if overlap(surest, guess[1]) > SAME_PROPOSAL else others).append(guess)
         scores, values = zip(*agreeing, strict=True)
@@ -62,10 +63,8 @@ def propose(network: Network, grey: Pixels, smallest: float) -> list[Detection]:
     return proposals
 
 
-def decode(
-    cells: Floats, least_logit: float, levels: Sequence[Level] = (Level(),)
-) -> list[tuple[float, list[float]]]:
-    """A score, and x and y of two corners and five landmarks, for each sure cell. Surest first."""
+def decode(cells: Floats, least_logit: float, levels: Sequence[Level] = (Level(),)) -> list[Guess]:
+    """A guess for each cell that is sure enough, surest first."""
     guesses = []
     for index in np.flatnonzero(cells[..., 0] >= least_logit).tolist():
         row, column = divmod(index, cells.shape[1])
@@ -86,7 +85,7 @@ def pyramid(grey: Pixels, smallest: float) -> tuple[Pixels, list[Level]]:
     """Ever smaller copies side by side, so that one pass sees faces of every size."""
     height, width = grey.shape
     reference = max(min(height, width), max(height, width) / MAX_ASPECT)
-    copies = [_shrunk(grey, min(1.0, SMALLEST_PX / (smallest * reference)))]
+    copies = [_shrunk(grey, min(LARGEST_SCALE, SMALLEST_PX / (smallest * reference)))]
     while min(copies[-1].shape) > 0.9 * HEIGHTS_PX[1]:
         copies.append(_shrunk(copies[-1], 1 / PYRAMID_STEP))
     shape = _whole_cells(len(copies[0])), sum(_whole_cells(copy.shape[1]) for copy in copies)

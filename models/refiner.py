@@ -41,4 +41,4 @@ def refine(network: Network, grey: Pixels, guess: Detection) -> Detection | None
         return None
     move, (x0, y0, x1, y1) = (sum(points) - sum(first)) / 5, guess.box
     box = x0 + move.real, y0 + move.imag, x1 + move.real, y1 + move.imag
-    return Detection(box, np.array([(point.real, point.imag) for point in points]))
+    return Detection(box, np.array([(point.real, point.imag) for point in points]), logit)

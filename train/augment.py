@@ -59,6 +59,8 @@ def doorway(random: np.random.Generator, grey: Pixels, blur_share: float = 0.5) 
         values += random.standard_normal(grey.shape, np.float32) * random.uniform(1, 7) * gain**0.5
     grey = values.clip(0, 255).astype(np.uint8)
     if compressed and not dark:
-        _, encoded = cv2.imencode(".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, random.integers(35, 90)])
+        _, encoded = cv2.imencode(
+            ".jpg", grey, [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 90))]
+        )
         grey = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
     return grey

@@ -76,14 +76,14 @@ class FaceFolder:
 
         draws = np.array([draw(person) for person in self.people])
         count = min(max(2, round(share * len(draws))), len(draws) // 2)
-        chosen = np.flatnonzero(draws < np.sort(draws)[count]) if count else []
-        return np.isin(self.person, chosen)
+        limit = np.sort(draws)[count] if count else -1
+        return np.isin(self.person, np.flatnonzero(draws < limit))
 
     @cached_property
     def _arrays(self) -> dict[str, Floats]:
         def compute(rows: range) -> dict[str, Floats]:
             crops = np.stack([to_grey(crop) for crop in self.colour_crops(rows)])
-            return {"crops": crops, "usable": crops.any((1, 2))}
+            return {"crops": crops, "usable": crops.max((1, 2)) > 0}
 
         return cached_rows(f"faces-{self.key}", len(self), compute, f"Reading {self.root.name}")
 

@@ -16,7 +16,7 @@ from facelatch.train.scenes import Scene
 
 TILE = 96
 CELLS = TILE // finder.STRIDE
-CENTRES = finder.cell_centre(np.dstack(np.meshgrid(range(CELLS), range(CELLS))))
+CENTRES = np.dstack(np.meshgrid(*[list(map(finder.cell_centre, range(CELLS)))] * 2))
 LOWEST, HIGHEST = finder.HEIGHTS_PX
 IGNORED = -1.0
 VALIDATION_TILES = 600

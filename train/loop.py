@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import statistics
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -41,7 +42,7 @@ class Task(Protocol):
         """Figures on held-back data. The first chooses the best weights: higher is better."""
 
 
-class _Learner(keras.Model):
+class _Learner(keras.Model):  # type: ignore[misc]
     def __init__(self, task: Task) -> None:
         super().__init__(name="learner")
         self.model, self._objective = task.model, task.loss
@@ -95,7 +96,12 @@ def fit(task: Task, schedule: Schedule, run: Path, seed: int) -> None:
             if (score := next(iter(figures.values()))) >= best:
                 best = score
                 save_variables(best_weights(run, task.network), task.network.weights)
-            _report(run, name, step, {"loss": np.mean(losses), **figures, "samples_per_s": pace})
+            _report(
+                run,
+                name,
+                step,
+                {"loss": statistics.fmean(losses), **figures, "samples_per_s": pace},
+            )
             losses, checked_at = [], time.monotonic()
         if due or time.monotonic() - saved_at > SAVE_EVERY_S:
             save_variables(checkpoint, state, best=best, data_key=task.data_key)

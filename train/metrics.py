@@ -19,7 +19,7 @@ def pair_blocks(embeddings: Floats) -> Iterator[tuple[slice, slice, Floats, Flag
     for start in range(0, len(embeddings), BLOCK_ROWS):
         rows, columns = slice(start, start + BLOCK_ROWS), slice(start, None)
         distances = np.sqrt(np.maximum(2 - 2 * embeddings[rows] @ embeddings[columns].T, 0))
-        yield rows, columns, distances, ~np.tri(*distances.shape, dtype=bool)
+        yield rows, columns, distances, np.triu(np.ones(distances.shape, bool), 1)
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def orthogonalised(matrix: Tensor) -> Tensor:
     return ops.transpose(x) if tall else x
 
 
-class Muon(keras.optimizers.Adam):
+class Muon(keras.optimizers.Adam):  # type: ignore[misc]
     """Orthogonalised momentum for hidden kernels, and Adam for the rest."""
 
     def __init__(self, schedule: Schedule) -> None:

@@ -17,7 +17,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 class Schedule(Form):
     steps: PositiveInt = 1000
-    batch: int = Field(64, ge=8)
+    batch: int = Field(default=64, ge=8)
     muon_rate: NonNegativeFloat = 0.02
     adam_rate: NonNegativeFloat = 0.003
     warmup_steps: NonNegativeInt = 50
@@ -33,7 +33,7 @@ class MyNetShape(Form):
 
 class Losses(Form):
     contrastive: NonNegativeFloat = 1.0
-    margin: float = Field(1.2, gt=0, le=2)
+    margin: float = Field(default=1.2, gt=0, le=2)
     distillation: NonNegativeFloat = 1.0  # counts only when a teacher is given
     teacher_weights: tuple[NonNegativeFloat, ...] = ()  # in the teachers' order; 1 by default
     hint_tensors: tuple[str, ...] = ()  # inner maps of the first teacher
@@ -43,7 +43,7 @@ class Losses(Form):
 class MyNetRecipe(Form):
     task: Literal["mynet"] = "mynet"
     seed: NonNegativeInt = 0
-    validation_share: float = Field(0.08, gt=0, le=0.5)
+    validation_share: float = Field(default=0.08, gt=0, le=0.5)
     family_pattern: str = ""  # people whose folder names match alike are held back together
     mirror_share: Share = 0.5
     doorway_share: Share = 0.3  # faces that get bad light, blur or noise
@@ -63,7 +63,7 @@ class MyNetRecipe(Form):
 class DetectorRecipe(Form):
     task: Literal["detector"]
     seed: NonNegativeInt = 0
-    validation_share: float = Field(0.08, gt=0, le=0.5)
+    validation_share: float = Field(default=0.08, gt=0, le=0.5)
     finder: Schedule = Schedule()
     refiner: Schedule = Schedule()
 

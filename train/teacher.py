@@ -67,7 +67,7 @@ def ask_teacher(path: Path, hints: Sequence[str], faces: FaceFolder) -> tuple[Fl
     """Each face's embedding, and its standardised inner maps as int8."""
     teacher = OnnxTeacher(path, hints)
     sample = np.unique(np.linspace(0, len(faces) - 1, STATISTICS_FACES).astype(int))
-    _, *sample_maps = teacher(faces.colour_crops(sample.tolist())) if hints else [None]
+    _, *sample_maps = teacher(faces.colour_crops(sample.tolist()))
     statistics = [(m.mean((0, 1, 2)), m.std((0, 1, 2)) + 1e-6) for m in sample_maps]
 
     def compute(rows: range) -> dict[str, Floats]:

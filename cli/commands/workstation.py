@@ -121,6 +121,7 @@ def bench(
         Path | None, typer.Option(help="A folder with YuNet and MobileFaceNet, to time beside us.")
     ] = None,
     frame: Annotated[Path | None, typer.Option(help="A photo to use as the frame.")] = None,
+    page: Annotated[bool, typer.Option("--page", help="Time the web page under load.")] = False,
     rounds: Annotated[int, typer.Option(min=1, max=100_000)] = 300,
     as_json: AsJson = False,
     bundle: BundleOption = None,
@@ -128,11 +129,18 @@ def bench(
 ) -> None:
     """Time a whole 640×480 frame with one face, on one thread, stage by stage."""
     from facelatch.device.bench import benchmark
+    from facelatch.device.web.bench import benchmark_page
 
     with tempfile.TemporaryDirectory() as home:
-        figures = benchmark(open_verifier(bundle, runtime, Path(home)), frame, peers, rounds)
+        verifier = open_verifier(bundle, runtime, Path(home))
+        figures: dict[str, Any] = (
+            benchmark_page(verifier) if page else benchmark(verifier, frame, peers, rounds)
+        )
     if as_json:
         print_json(figures)
+        return
+    if page:
+        print_table(["", "ms"], [(what, f"{ms:.2f}") for what, ms in figures.items()])
         return
     sides = [figures[side] for side in ("facelatch", "peer") if side in figures]
     rows = [

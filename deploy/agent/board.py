@@ -112,9 +112,11 @@ class Environment:
             "install",
             "--no-cache-dir",
             "--prefer-binary",
+            "--no-compile",  # bytecode for everything would take 40 MB, and little of it is used
         )
         run(*pip, *self._requirements, advice=ONLINE)
         if self._board.gpu:
             run(*pip, "--no-deps", "--index-url", JETSON_INDEX, "onnxruntime-gpu", advice=ONLINE)
+        run(*pip[:3], "uninstall", "--yes", "pip", advice=ONLINE)  # this one is never changed again
         run("sync", advice="The disk could not be written.")
         put(self.path / "ready", b"")

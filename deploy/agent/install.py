@@ -11,6 +11,11 @@ from .releases import Plan
 from .shell import Failure, point, put, run, say, target_of
 from .switch import status, switch_to, systemctl
 
+DOES_NOT_WORK = "The new release does not work on this device."
+SERVICE_MODULES = (
+    "facelatch.main, facelatch.device.doctor, facelatch.device.mqtt, facelatch.device.web.server, "
+    "ai_edge_litert.interpreter, gpiozero"
+)
 UNTOUCHED = "The door runs as it did before."
 
 
@@ -68,15 +73,11 @@ def _stage(plan: Plan, kind: board.Board, parcel: Path) -> bool:
     if target_of(link := plan.folder / "environment") != environment.path:
         point(link, environment.path)
         changed = True
-    if changed:  # the service cannot write its own bytecode
-        run(
-            link / "bin/python",
-            "-m",
-            "compileall",
-            "-q",
-            plan.folder / "app",
-            advice="Flash again.",
+    if changed:  # the service cannot write bytecode, so root imports all that it will use
+        imports = (
+            f"import sys; sys.path[0] = {str(plan.folder / 'app')!r}; import {SERVICE_MODULES}"
         )
+        run(link / "bin/python", "-c", imports, advice=DOES_NOT_WORK)
     return changed
 
 
@@ -92,8 +93,10 @@ def _provision(plan: Plan, kind: board.Board) -> str | None:
         "setup_code": plan.setup_code,
     }
     command = (plan.folder / "run", "provision", plan.folder / "answers.json")
-    advice = "The new release does not work on this device."
-    return run(*command, advice=advice, given=json.dumps(request), user=places.USER).strip() or None
+    return (
+        run(*command, advice=DOES_NOT_WORK, given=json.dumps(request), user=places.USER).strip()
+        or None
+    )
 
 
 def _say_what_next(setup_code: str | None) -> None:

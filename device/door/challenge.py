@@ -15,7 +15,7 @@ from random import Random
 from typing import Literal
 
 from facelatch.device.door.events import Side
-from facelatch.device.door.parallax import FAR_TURN, SOLID_RELIEF_PX, relief_px
+from facelatch.device.door.parallax import FAR_TURN, SOLID_RELIEF_PX, is_foreshortened, relief_px
 from facelatch.device.door.sighting import Sighting, within
 from facelatch.models.arrays import Floats
 
@@ -26,6 +26,7 @@ FINISH_S = 1.5  # from the start of a turn until it has shown a solid head
 RETURN_S = 3.0
 UNSEEN_S = 0.6
 PASSIVE_PASS = 0.5
+FLAT = "the face moved like a picture"
 
 Plan = list[tuple[int, Side]]  # each turn's idle slots and side
 
@@ -80,6 +81,8 @@ class Challenge:
             self._passive_scores.append(seen.passive_score)
         toward = seen.quality.turn - self._rest.quality.turn
         toward *= 1 if self._plan[0][1] == "left" else -1
+        if abs(toward) < TURNED and is_foreshortened(self._rest, seen):
+            return Verdict(FLAT)  # at once, since paper that is turned further can fool the rest
         if self._phase == "idle":
             return self._idle(now, toward)
         if toward <= -STARTED:
@@ -105,7 +108,7 @@ class Challenge:
         if not within(self._limit, seen.embedding, self._likeness):
             self._shortfall = "the face changed"
             return None
-        self._shortfall = "the face moved like a picture"
+        self._shortfall = FLAT
         if relief_px(self._rest, seen) >= SOLID_RELIEF_PX:
             self._solid_frames += 1
         elif toward <= FAR_TURN:

@@ -99,8 +99,9 @@ class Door:
         if not _is_allowed(visit, local_time):
             self._trial = None
             return []
-        # A face that lost and regained its visit in between is still held to the same likeness.
         seen = next((seen for seen in sightings if seen.track == challenge.track), None)
+        if seen:  # a turned face may lose its visit, which must stay open to follow the gallery
+            visit.seen_at = now
         result = challenge.step(now, seen)
         if not isinstance(result, Verdict):
             return [replace(event_for(visit, "challenge", now), side=result)] if result else []

@@ -19,24 +19,35 @@ REACH_PX = 20  # from the nose to the cheeks, the lips and the bridge
 _ANGLES = np.linspace(0, np.pi, 12, endpoint=False)
 LINES = REACH_PX * np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 GRID = np.dstack(np.meshgrid(range(CROP_SIZE), range(CROP_SIZE))).astype(np.float32)
-HALVES = [(slice(42, 100), slice(30, 56)), (slice(42, 100), slice(56, 82))]
+# Each half of the face, cut eight ways, since a fold can hide any one half of a picture.
+_FROM_MIDDLE = (GRID - (56, 71)) / (27, 31)
+HALVES = [
+    (np.linalg.norm(_FROM_MIDDLE, axis=-1) < 1.15) & (_FROM_MIDDLE @ (np.cos(to), np.sin(to)) > 0)
+    for to in np.linspace(0, 2 * np.pi, 8, endpoint=False)
+]
 # A head shows new sides and shadows as it turns, so it never matches itself this well.
 PICTURE_MATCH = 0.96
 # A head shows its depth well before it looks this much narrower. Paper has to go further.
 NARROWEST = 0.75
 FAR_TURN = 0.33  # beyond this a head narrows too, and its two views may be too unlike to compare
+WHOLE_FACE_LOGIT = 5.0  # on a mangled face the landmarks go astray, and the flow with them
 SOLID_RELIEF_PX = 0.7
+
+
+def is_foreshortened(rest: Sighting, turned: Sighting) -> bool:
+    """Narrower than a head would be, with its nose turned only this far."""
+    beyond = max(abs(turned.quality.turn - rest.quality.turn) - FAR_TURN, 0)
+    return _slenderness(turned) < (NARROWEST - beyond) * _slenderness(rest)
 
 
 def relief_px(rest: Sighting, turned: Sighting) -> float:
     """How much further the nose slid than its surroundings, along the line where that is least."""
-    beyond = max(abs(turned.quality.turn - rest.quality.turn) - FAR_TURN, 0)
-    if _slenderness(turned) < (NARROWEST - beyond) * _slenderness(rest):
+    if turned.face.sureness < WHOLE_FACE_LOGIT or is_foreshortened(rest, turned):
         return 0.0
     (before, nose), (after, turned_nose) = _texture(rest), _texture(turned)
     slide = turned_nose[0] - nose[0]
     # The search starts from a sheet that is creased through the nose, which has no relief.
-    flow = np.zeros_like(GRID)
+    flow: Floats = np.zeros_like(GRID)
     flow[..., 0] = (
         0.6 * slide * np.maximum(1 - abs(GRID[..., 0] - nose[0]) / (EYE_DISTANCE_PX / 2), -1)
     )
@@ -46,10 +57,7 @@ def relief_px(rest: Sighting, turned: Sighting) -> float:
     flow = search.calc(before, after, flow)
 
     undone = cv2.remap(after, GRID + cv2.GaussianBlur(flow, (0, 0), 2), None, cv2.INTER_LINEAR)
-    matches = (
-        cv2.matchTemplate(before[half], undone[half], cv2.TM_CCOEFF_NORMED) for half in HALVES
-    )
-    if max(match.item() for match in matches) > PICTURE_MATCH:
+    if max(np.corrcoef(before[half], undone[half])[0, 1] for half in HALVES) > PICTURE_MATCH:
         return 0.0
     sideways = cv2.blur(flow[..., 0] * np.sign(slide), (7, 7))
 

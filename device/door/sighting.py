@@ -26,7 +26,7 @@ class Sighting:
     @property
     def close(self) -> bool:
         """At the door, and not passing in the street."""
-        return self.quality.height_px >= CLOSE_SHARE * min(self.frame_bgr.shape[:2])
+        return self.quality.height_px >= CLOSE_SHARE * int(min(self.frame_bgr.shape[:2]))
 
 
 def within(distance: float, first: Floats | None, second: Floats | None) -> bool:

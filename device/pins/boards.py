@@ -72,7 +72,7 @@ def _lgpio_factory() -> Any:
     import lgpio
     from gpiozero.pins.lgpio import LGPIOFactory, LGPIOPin
 
-    class Pin(LGPIOPin):
+    class Pin(LGPIOPin):  # type: ignore[misc]
         def output_with_state(self, state: bool) -> None:
             # gpiozero claims an output low and only then sets it, which pulses an active-low relay.
             lgpio.gpio_claim_output(self.factory._handle, self._number, int(state))

@@ -58,7 +58,9 @@ class WebServer:
         if host.is_unspecified:
             shown = f"{own_names()[1]}.local"
         self.url = f"{'https' if certificate else 'http'}://{shown}:{listening.getsockname()[1]}/"
-        service.facts.update(page=self.url, certificate=certificate and fingerprint(certificate))
+        service.facts.update(
+            page=self.url, certificate=fingerprint(certificate) if certificate else None
+        )
         self._server = uvicorn.Server(config)
         self._thread = threading.Thread(
             target=self._server.run, args=[[listening]], name="web", daemon=True

@@ -30,11 +30,12 @@ function section(title, ...fields) {
     refresh();
   };
   const element = form(".card.stack", save, h("h2", {}, title), ...fields, h("button.primary", {}, "Save"));
-  element.addEventListener("input", ({ target }) => {
+  const note = ({ target }) => {
     const [group, key] = target.name.split(".");
     const isNumber = ["number", "select-one"].includes(target.type);
     (changes[group] ??= {})[key] = target.type === "checkbox" ? target.checked : isNumber ? Number(target.value) : target.value;
-  });
+  };
+  for (const kind of ["input", "change"]) element.addEventListener(kind, note);
   return element;
 }
 

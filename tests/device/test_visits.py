@@ -1,0 +1,132 @@
+"""Who the door says is there."""
+
+import cv2
+import pytest
+
+from facelatch.device.cameras.frames import Frame
+from facelatch.device.cameras.recorded import VideoFile
+from facelatch.device.visit_log import VisitLog
+from facelatch.models.errors import InputError
+from support.data import at_door, orl, scene, shared
+from support.doorway import EMPTY, Doorway, kinds
+from support.processes import facelatch, json_lines
+
+SEEN = ("recognised", "unknown")
+
+
+@pytest.fixture
+def door(verifier):
+    verifier.enroll("Ada", orl(5, 1))
+    verifier.enroll("Bob", orl(10, 1))
+    with Doorway(verifier) as door:
+        yield door
+
+
+def test_a_long_stay_is_one_event_and_two_visits_are_two(door):
+    for number in (2, 3, 2):
+        door.show(at_door(5, number), 4)
+        door.leave(1)  # she looks away
+    assert kinds(door.events, *SEEN) == [("recognised", "Ada")]
+    assert not door.events[0].live
+    door.leave()
+    assert kinds(door.show(at_door(5, 2), 1), *SEEN) == [("recognised", "Ada")]
+
+
+def test_a_camera_with_one_frame_a_second_still_names_people(door):
+    frames = (Frame(second, at_door(5, 2)) for second in range(4))
+    events = [event for frame in frames for event in door.service.step(frame)]
+    assert kinds(events, *SEEN) == [("recognised", "Ada")]
+
+
+def test_a_stranger_is_one_event_however_often_they_look_away(door):
+    for _ in range(3):
+        door.show(at_door(13, 1), 3)
+        door.leave(1)
+    assert kinds(door.events) == [("unknown", None)]
+
+
+def test_several_people_at_once(door):
+    together = scene(
+        (orl(5, 2), 10, 120, 220), (orl(13, 1), 230, 120, 220), (orl(10, 2), 450, 120, 220)
+    )
+    events = kinds(door.show(together, 3), *SEEN)
+    assert sorted(events, key=str) == [
+        ("recognised", "Ada"),
+        ("recognised", "Bob"),
+        ("unknown", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("subject", "event"), [(13, ("unknown", None)), (10, ("recognised", "Bob"))]
+)
+def test_a_track_never_hands_its_name_to_the_next_face(door, subject, event):
+    door.show(at_door(5, 2), 1)
+    assert kinds(door.show(at_door(subject, 2), 3), *SEEN) == [event]
+    assert [name for _, name in door.service.view.faces] == [event[1]]
+
+
+def test_a_stranger_s_long_visit_gets_few_chances(door, monkeypatch):
+    matcher, asked = door.service.verifier.matcher(), []
+    match = matcher.match
+    monkeypatch.setattr(matcher, "match", lambda e, looks: asked.append(looks) or match(e, looks))
+    for height in range(60, 400, 4):
+        door.show(scene((orl(13, 1), 320 - height * 2 // 5, 240 - height // 2, height)), 0.2)
+    assert 2 <= len(asked) <= min(asked)
+
+
+def test_an_empty_doorway_seldom_runs_a_network(door, monkeypatch):
+    detector, searches = door.service.verifier.reader.detector, []
+    propose = detector.propose
+    monkeypatch.setattr(detector, "propose", lambda *given: searches.append(1) or propose(*given))
+    assert door.show(EMPTY, 20) == []
+    assert len(searches) <= 11
+
+
+def test_a_visit_is_one_log_entry_with_a_snapshot(verifier, home):
+    ada = verifier.enroll("Ada", orl(5, 1))
+    with Doorway(verifier) as door:
+        door.show(at_door(5, 2), 5)
+    (visit,) = VisitLog(home).latest(9)
+    assert (visit.outcome, visit.person, visit.reference) == ("spoof", ada.id, ada.references[0])
+    (line,) = json_lines(facelatch("log", "--json", "--snapshots", "saved"))
+    assert verifier.identify(cv2.imread(f"saved/{line['id']}.jpg"))[0].name == line["name"] == "Ada"
+
+
+def test_a_lost_gallery_leaves_the_door_locked_and_says_why(door, home):
+    for file in ("gallery.db", "gallery.backup.db"):
+        (home / file).write_bytes(b"x" * 9000)
+    assert door.show(at_door(5, 2), 2) == []
+    assert "both damaged" in door.service.health()["problems"][0]
+
+
+def test_a_second_door_is_refused(door):
+    with pytest.raises(InputError, match="already runs"):
+        Doorway(door.service.verifier)
+
+
+@pytest.mark.parametrize(
+    "clip",
+    [
+        *(f"talking-{code}" for code in ("bbaf2n", "lbax4n", "lrwp9a", "pwij3p", "sbwe5n")),
+        *(f"head-pose-face-detection-{who}" for who in ("female", "male")),
+    ],
+)
+def test_an_enrolled_person_is_named_once_within_half_a_second(verifier, clip):
+    path = shared("clips") / f"{clip}.mp4"
+    frames = list(VideoFile(path).frames())
+    for frame in reversed(frames):  # a reference from as late as can be
+        try:
+            verifier.enroll("Ada", frame.bgr)
+            break
+        except InputError:
+            continue
+    appears_s = next(frame.at_s for frame in frames if verifier.faces(frame.bgr))
+    events = json_lines(facelatch("run", "--camera", path, "--json"))
+    (seen,) = [event for event in events if event["event"] in SEEN]
+    assert seen["name"] == "Ada"
+    assert seen["at_s"] - appears_s <= 0.5
+
+
+def test_nobody_gives_no_event():
+    assert facelatch("run", "--camera", shared("clips") / "nobody.mp4", "--json").stdout == ""

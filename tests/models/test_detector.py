@@ -1,0 +1,47 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from facelatch.models.align import moved
+from facelatch.models.pictures import to_grey
+from facelatch.models.reader import IN_FRAMES, IN_PHOTOS
+from support.data import at_door, orl, portrait, scene
+
+PORTRAIT_EYES = np.array([[225, 190], [305, 187]])
+PORTRAIT_FACE_PX = 225
+
+
+@pytest.mark.parametrize("degrees", [-30, 0, 30])
+@pytest.mark.parametrize("share", [0.1, 0.17, 0.3, 0.45, 0.7, 0.95])
+@pytest.mark.parametrize("light", [1, 0.15])
+def test_finds_a_face_at_any_size_tilt_and_light(reader, share, degrees, light):
+    scale = share * 480 / PORTRAIT_FACE_PX
+    matrix = cv2.getRotationMatrix2D((265, 220), degrees, scale)
+    matrix[:, 2] += (55, 20)
+    grey = cv2.GaussianBlur(to_grey(portrait()), (0, 0), 0.4 / scale)
+    frame = (cv2.warpAffine(grey, matrix, (640, 480), borderValue=90) * light).astype(np.uint8)
+    (face,) = reader.detector.detect(frame, IN_FRAMES)
+    assert abs(face.landmarks[:2] - moved(PORTRAIT_EYES, matrix)).max() < 0.07 * share * 480
+    assert 0.7 < face.height / (share * 480) < 1.4
+
+
+def test_finds_each_of_several_faces_largest_first(reader):
+    frame = scene((orl(1, 1), 20, 60, 120), (orl(2, 2), 160, 40, 300), (orl(3, 2), 440, 200, 190))
+    lefts = [face.box[0] for face in reader.detector.detect(to_grey(frame), IN_FRAMES)]
+    assert lefts == pytest.approx([185, 455, 30], abs=30)
+
+
+def test_follows_a_face_from_where_it_was(reader):
+    before = to_grey(at_door(1, 1))
+    (face,) = reader.detector.detect(before, IN_FRAMES)
+    followed = reader.detector.refine(np.roll(before, 20, 1), face)
+    assert followed.landmarks == pytest.approx(face.landmarks + np.array([20, 0]), abs=4)
+
+
+@settings(max_examples=40)
+@given(st.integers(1, 900), st.integers(1, 900), st.sampled_from([IN_FRAMES, IN_PHOTOS]))
+def test_noise_of_any_shape_holds_no_face(reader, height, width, smallest):
+    noise = np.random.default_rng(height).integers(0, 256, (height, width), np.uint8)
+    assert reader.detector.detect(noise, smallest) == []

@@ -1,0 +1,50 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facelatch.models.align import TEMPLATE, moved, similarity, warp
+from facelatch.models.nr import levelled, nr
+from facelatch.models.pictures import to_grey
+from support.data import orl
+
+RING = [(0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0)]
+
+
+def test_nr_is_the_scaled_sum_over_all_eight_robinson_kernels():
+    grey = to_grey(orl(1, 1))
+    padded = np.pad(grey.astype(float), 1, mode="reflect")
+    shifted = [padded[y : y + 112, x : x + 92] for y, x in RING]
+    weights = np.array([-1, 0, 1, 2, 1, 0, -1, -2])
+    total = sum(abs(np.tensordot(np.roll(weights, turn), shifted, 1)) for turn in range(8))
+    assert abs(nr(grey) - 255 * (total - total.min()) / np.ptp(total)).max() <= 0.51
+
+
+def test_a_blank_picture_has_no_edges():
+    assert not nr(np.full((8, 8), 90, np.uint8)).any()
+
+
+def test_a_dim_face_is_levelled_like_a_bright_one():
+    grey = to_grey(orl(1, 1))
+    assert cv2.absdiff(levelled(grey), levelled(grey // 4)).mean() < 2
+
+
+@given(st.floats(-180, 180), st.floats(0.2, 20), st.floats(-500, 500))
+def test_alignment_undoes_any_turn_scale_and_shift(degrees, scale, shift):
+    landmarks = moved(TEMPLATE, cv2.getRotationMatrix2D((0, 0), degrees, scale)) + shift
+    assert moved(landmarks, similarity(landmarks, TEMPLATE)) == pytest.approx(TEMPLATE, abs=1e-3)
+
+
+@pytest.mark.parametrize("scale", [1, 0.5, 0.2, 0.1])
+def test_shrinking_keeps_places_exact(scale):
+    picture = np.zeros((1200, 1200), np.uint8)
+    cv2.circle(picture, (400, 300), 60, 255, -1)
+    moments = cv2.moments(warp(picture, np.array([[scale, 0, 7], [0, scale, 9]], float), 500))
+    centre = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+    assert centre == pytest.approx((400 * scale + 7, 300 * scale + 9), abs=0.05)
+
+
+def test_shrinking_averages_noise_away():
+    noise = np.random.default_rng(0).integers(0, 256, (1000, 1000), np.uint8)
+    assert warp(noise, np.eye(2, 3) * 0.11, 100)[2:, 2:].std() < noise.std() / 6

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import io
 import logging
 import sys
 import traceback
@@ -59,6 +61,9 @@ def _options(
 
 def main() -> None:
     """Any failure exits with 2, because 1 means "a stranger"."""
+    gc.set_threshold(20_000)  # imports make many objects and no garbage, so start-up gains
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name may not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger = logging.getLogger("facelatch")
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)

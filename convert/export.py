@@ -88,14 +88,13 @@ def _onnx_int8(model: Any, batches: list[Floats]) -> bytes:
             _Feed(batches),
             quant_format=quantization.QuantFormat.QDQ,
             per_channel=True,
-            reduce_range=True,  # full-range weights overflow on x86 processors without VNNI
             calibrate_method=method,
             # TensorRT wants every zero point at 0, and the bias in float.
             extra_options={
                 "ActivationSymmetric": True,
                 "WeightSymmetric": True,
                 "QuantizeBias": False,
-                "CalibPercentile": 99.997,
+                "CalibPercentile": 99.99,
             },
         )
         return target.read_bytes()

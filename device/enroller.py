@@ -9,7 +9,7 @@ from facelatch.device.access import Access, clean_name
 from facelatch.device.door.capture import Capture
 from facelatch.device.door.events import Event
 from facelatch.device.door.sighting import Sighting
-from facelatch.device.door.visit import LOOKS, Visit
+from facelatch.device.door.visit import CHANCES_A_LOOK, Visit
 from facelatch.device.door.visits import Visits, event_for
 from facelatch.device.gallery import Entry
 from facelatch.device.matching import Match
@@ -77,7 +77,7 @@ class Enroller:
         gallery = self._verifier.gallery
         with self._verifier.networks_in_use:
             embedding = self._verifier.reader.embed(seen.crop)
-        match = self._verifier.matcher().match(embedding, LOOKS)
+        match = self._verifier.matcher().match(embedding, CHANCES_A_LOOK)
         # A frame that missed narrowly, in a visit that was named, is still that person's.
         known = match.person or (visit.match.person if visit.match else None)
         if known and self._name and known.name.casefold() != self._name.casefold():

@@ -37,11 +37,13 @@ class Matcher:
             own_rows = slice(len(self._references), len(self._references) + len(person.references))
             self._references += [(person, reference, own_rows) for reference in person.references]
         self._embeddings = embeddings
-        self._threshold = cache(lambda looks: thresholds.distance(rate, len(embeddings) * looks))
+        self._threshold = cache(
+            lambda chances: thresholds.distance(rate, len(embeddings) * chances)
+        )
 
-    def match(self, embedding: Floats, looks: int = 1) -> Match:
-        """`looks` is how often the caller may ask about one face, since each is another chance."""
-        threshold = self._threshold(looks)
+    def match(self, embedding: Floats, chances: int = 1) -> Match:
+        """A caller who asks about one face repeatedly divides the false-accept rate by `chances`."""
+        threshold = self._threshold(chances)
         if not self._references:
             return Match(None, math.inf, threshold)
         cosines = self._embeddings @ embedding

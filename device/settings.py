@@ -7,7 +7,6 @@ from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import tomlkit
 from pydantic import Field, SecretStr, model_validator
 
 from facelatch.device.home import locked
@@ -146,6 +145,8 @@ def read_settings(home: Path) -> Settings:
 
 def change_settings(home: Path, changes: dict[str, dict[str, Any]]) -> Settings:
     """Keeps the file's comments and order, and writes nothing unless the result is valid."""
+    import tomlkit
+
     path = home / CONFIG_FILE
     with locked(home):
         read_settings(home)

@@ -9,9 +9,7 @@ import re
 from pathlib import Path
 from typing import Any, TypeVar
 
-import tomlkit
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
-from tomlkit.exceptions import TOMLKitError
 
 from facelatch.models.errors import InputError
 
@@ -59,9 +57,18 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
 def read_values(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> Any:
     text = read_text(path, max_bytes)
     try:
-        return json.loads(text) if path.suffix.lower() == ".json" else tomlkit.loads(text).unwrap()
-    except (ValueError, TOMLKitError, RecursionError) as error:
+        return json.loads(text) if path.suffix.lower() == ".json" else _parse_toml(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path} cannot be parsed: {error}. Correct or replace it.") from None
+
+
+def _parse_toml(text: str) -> Any:
+    import tomlkit.exceptions  # only now, since most commands meet no TOML and should start fast
+
+    try:
+        return tomlkit.loads(text).unwrap()
+    except tomlkit.exceptions.TOMLKitError as error:
+        raise ValueError(error) from None
 
 
 def checked(form: type[F], values: Any, source: object) -> F:

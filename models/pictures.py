@@ -26,6 +26,7 @@ MAX_MEGAPIXELS = 210  # the largest phone sensors have 200
 # With this much left, any face that the detector finds still fills a crop well.
 ENOUGH_SIDE_PX = 1500
 
+Image.preinit()  # JPEG and PNG, or the first photo would load every plugin
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6
 

@@ -15,7 +15,7 @@ VIEW_SIZE = 48
 VIEW_TEMPLATE = (TEMPLATE - (56, 66)) * (VIEW_SIZE / 88) + (VIEW_SIZE - 1) / 2
 OUTPUTS = 11  # a logit, and each landmark's offset from the template in view pixels
 
-FACE_LOGIT = 0.5
+FACE_LOGIT = 3.2  # on held-back scenes, 99% of faces were above 5 and no mistake above 3
 HOPELESS_LOGIT = -2.0
 SETTLED_PX = 1.8  # a smaller correction than this is not worth another look
 MAX_LOOKS = 3

@@ -84,6 +84,8 @@ def onnx_session(content: bytes, threads: int, accelerated: bool = False) -> Any
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
+    # Or int8 sums can overflow on x86 without VNNI. Seven-bit weights would double the drift.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     available = onnxruntime.get_available_providers() if accelerated else []
     chosen = providers(content, available, onnxruntime.__version__)
     return onnxruntime.InferenceSession(content, options, providers=chosen)

@@ -13,6 +13,7 @@ from facelatch.models.arrays import Floats, Ints
 from facelatch.models.errors import InputError
 from facelatch.models.pictures import read_photo, to_grey
 from facelatch.models.reader import FaceReader
+from facelatch.models.thresholds import Thresholds
 from facelatch.train.faces import NOBODY, FaceFolder, photos_by_person
 from facelatch.train.metrics import Roc, k_fold_accuracy
 from facelatch.train.pairs import DEFAULT_FOLDS, read_pairs
@@ -29,9 +30,13 @@ class Evaluation:
     pairs: int
     fold_accuracies: Floats
     roc: Roc
+    thresholds: Thresholds
 
     def summary(self) -> dict[str, Any]:
         folds = self.fold_accuracies
+        # A rate is given only where there are enough pairs to see it.
+        rates = [rate for rate in FALSE_ACCEPT_RATES if rate * self.roc.false_pairs >= 1]
+        kept = {rate: self.roc.rates_within(self.thresholds.distance(rate)) for rate in rates}
         return {
             "photos": self.photos,
             "missed": [str(path) for path in self.missed],
@@ -41,11 +46,10 @@ class Evaluation:
             "accuracy_standard_error": float(folds.std(ddof=1) / len(folds) ** 0.5),
             "true_pairs": self.roc.true_pairs,
             "false_pairs": self.roc.false_pairs,
-            # A rate is given only where there are enough pairs to see it.
-            "accepted_at": {
-                f"{rate:.0e}": self.roc.accept_rate(rate)
-                for rate in FALSE_ACCEPT_RATES
-                if rate * self.roc.false_pairs >= 1
+            "accepted_at": {f"{rate:.0e}": self.roc.accept_rate(rate) for rate in rates},
+            "at_bundle_thresholds": {
+                f"{rate:.0e}": {"true": true, "false": false}
+                for rate, (true, false) in kept.items()
             },
         }
 
@@ -79,6 +83,7 @@ def evaluate(reader: FaceReader, photos: Path, pair_list: Path | None = None) ->
         pairs=len(pairs),
         fold_accuracies=k_fold_accuracy(distances, person[first] == person[second], fold),
         roc=Roc.of_all_pairs(embeddings, person),
+        thresholds=reader.thresholds,
     )
 
 

@@ -57,6 +57,10 @@ class _Learner(keras.Model):  # type: ignore[misc]
         return y_pred
 
 
+def device_name() -> str:
+    return str(keras.distribution.list_devices()[0])
+
+
 def predict(network: keras.Model, pictures: Pixels, chunk: int = 64) -> Floats:
     parts = (as_input(pictures[at : at + chunk]) for at in range(0, len(pictures), chunk))
     return np.concatenate([network.predict_on_batch(part) for part in parts])
@@ -64,7 +68,7 @@ def predict(network: keras.Model, pictures: Pixels, chunk: int = 64) -> Floats:
 
 def fit(task: Task, schedule: Schedule, run: Path, seed: int) -> None:
     """Train, or go on from the run's checkpoint, and leave the best weights in `task.network`."""
-    name, device = task.network.name, keras.distribution.list_devices()[0]
+    name, device = task.network.name, device_name()
     learner = _Learner(task)
     # XLA helps on a GPU, and is several times slower on a CPU.
     learner.compile(Muon(schedule), jit_compile="auto" if "gpu" in device else False)

@@ -49,6 +49,13 @@ class Roc:
         allowed = self.false_accepts <= false_accept_rate * self.false_pairs
         return float(self.true_accepts[allowed][-1] / max(self.true_pairs, 1))
 
+    def rates_within(self, distance: float) -> tuple[float, float]:
+        """The shares of true and false pairs that this threshold accepts."""
+        true, false = (
+            np.interp(distance, EDGES, n) for n in (self.true_accepts, self.false_accepts)
+        )
+        return float(true / max(self.true_pairs, 1)), float(false / max(self.false_pairs, 1))
+
     @property
     def balanced_accuracy(self) -> float:
         """At the best threshold, with true and false pairs weighed alike."""

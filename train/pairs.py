@@ -46,7 +46,7 @@ def read_pairs(path: Path, photos: Path) -> PairList:
                         "Check the name and the folder."
                     )
             pairs.append((numbered[wanted[0]], numbered[wanted[1]]))
-        elif pairs or header or (len(fields) > 1 and shape[1] == "0"):  # otherwise, a title
+        elif pairs or (len(fields) > 1 and shape[1] == "0"):  # otherwise, a title
             raise InputError(
                 f"{path}, line {line_number}: {line.strip()[:80]!r} is not a pair. "
                 "Write `name 1 2` or `name 1 other 2`."
@@ -64,5 +64,6 @@ def read_pairs(path: Path, photos: Path) -> PairList:
 def _fields(line: str) -> list[str]:
     """With another separator on the line, a name may hold spaces."""
     parts = re.split(r"[\t,;|]", line) if re.search(r"[\t,;|]", line) else line.split()
-    fields = (part.strip().strip("\"'") for part in parts)
-    return [re.sub(r"^(\d+)\.0$", r"\1", field) for field in fields if field]  # a sheet's 2.0 is 2
+    cells = "\t".join(part.strip().strip("\"'") for part in parts).strip("\t")
+    # A spreadsheet may write 2 as 2.0.
+    return [re.sub(r"^(\d+)\.0$", r"\1", cell) for cell in cells.split("\t")] if cells else []

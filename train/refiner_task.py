@@ -12,7 +12,7 @@ from facelatch.models.align import MIRRORED_ORDER, moved, similarity, warp
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.finder import decode
 from facelatch.models.nr import levelled
-from facelatch.models.refiner import FACE_LOGIT, VIEW_SIZE, VIEW_TEMPLATE
+from facelatch.models.refiner import VIEW_SIZE, VIEW_TEMPLATE
 from facelatch.train import networks
 from facelatch.train.augment import chained, doorway, jitter, log_uniform, placing
 from facelatch.train.finder_task import detection_loss
@@ -122,7 +122,7 @@ class RefinerTask:
             self._validation["wanted"],
             predict(self.network, self._validation["pixels"]),
         )
-        face, passed = wanted[:, 0] > 0, outputs[:, 0] >= FACE_LOGIT
+        face, passed = wanted[:, 0] > 0, outputs[:, 0] > 0
         return {
             "score": -float(self.loss({"wanted": wanted}, outputs)),
             "landmark_error_px": float(np.abs(outputs - wanted)[face, 1:].mean()),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import cv2
 import numpy as np
-from pydantic import BaseModel, Field, PositiveFloat
+from pydantic import BaseModel, Field, FiniteFloat
 
 from facelatch.models.align import MIRRORED_ORDER, moved, scale_of
 from facelatch.models.arrays import Floats, Pixels
@@ -20,6 +20,7 @@ from facelatch.train.progress import track
 
 MAX_LABEL_BYTES = 500_000_000
 MAX_SIDE_PX = 640  # scenes are held in memory, and the networks see far less than this
+Length = Annotated[FiniteFloat, Field(gt=0)]
 
 
 class _Image(BaseModel):
@@ -29,8 +30,8 @@ class _Image(BaseModel):
 
 class _Annotation(BaseModel):
     image_id: int | str
-    bbox: tuple[float, float, PositiveFloat, PositiveFloat]
-    keypoints: Annotated[list[float], Field(min_length=15, max_length=15)] = [0.0] * 15
+    bbox: tuple[FiniteFloat, FiniteFloat, Length, Length]
+    keypoints: Annotated[list[FiniteFloat], Field(min_length=15, max_length=15)] = [0.0] * 15
 
 
 class _Labels(BaseModel):

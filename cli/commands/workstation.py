@@ -35,8 +35,8 @@ def train(
     from facelatch.train.recipe import read_recipe
 
     chosen = read_recipe(recipe)  # before TensorFlow's slow import
-    with silenced_stderr():
-        from facelatch.train.trainer import train
+    _start_keras()
+    from facelatch.train.trainer import train
 
     train(chosen, data, out, teacher or [], landmarks)
     print(f"The best weights are in {out}. Next: facelatch convert --help")
@@ -66,8 +66,8 @@ def convert(
 
     if unknown := set(formats or []) - set(get_args(Format)):
         raise InputError(f"{unknown.pop()} is not a format. Use {', '.join(get_args(Format))}.")
-    with silenced_stderr():
-        from facelatch.convert.converter import convert
+    _start_keras()
+    from facelatch.convert.converter import convert
 
     report = convert(runs or [], faces, out, strangers, scenes, cast(list[Format], formats or []))
     if as_json:
@@ -110,6 +110,13 @@ def evaluate(
             ("Faces missed", f"{len(result.missed):,} of {result.photos:,}"),
             (f"Accuracy, {figures['folds']} folds of {result.pairs:,} pairs", accuracy),
             *((f"Accepted at {rate}", f"{v:.1%}") for rate, v in figures["accepted_at"].items()),
+            *(
+                (
+                    f"The bundle's threshold for {rate}",
+                    f"{v['true']:.1%} true, {v['false']:.1e} false",
+                )
+                for rate, v in figures["at_bundle_thresholds"].items()
+            ),
             ("ROC plot", roc),
         ]
         print_table([reader.format, ""], rows)
@@ -150,3 +157,11 @@ def bench(
     print_table(["Median ms", *(side["name"] for side in sides)], rows)
     if "speedup" in figures:
         print(f"facelatch is {figures['speedup']:.2f}× as fast.")
+
+
+def _start_keras() -> None:
+    """TensorFlow logs errors as it looks for a GPU that is not there."""
+    with silenced_stderr():
+        from facelatch.train.loop import device_name
+
+        device_name()

@@ -20,7 +20,7 @@ from facelatch.device.settings import DoorSettings
 from facelatch.models.thresholds import Thresholds
 
 TRIES_A_VISIT = 3
-SAME_FACE_RATE = 1e-3  # how often someone else's turned head may pass for the face that matched
+SAME_FACE_RATE = 3e-3  # how often someone else's turned head may pass for the face that matched
 _person_lockout = partial(Lockout, longest_wait_s=900, memory_s=86_400)
 # Short, because strangers must not be able to keep a resident out.
 _stranger_lockout = partial(Lockout, longest_wait_s=20, memory_s=300, free_failures=5)

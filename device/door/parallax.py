@@ -31,7 +31,7 @@ PICTURE_MATCH = 0.96
 NARROWEST = 0.75
 FAR_TURN = 0.33  # beyond this a head narrows too, and its two views may be too unlike to compare
 WHOLE_FACE_LOGIT = 5.0  # on a mangled face the landmarks go astray, and the flow with them
-SOLID_RELIEF_PX = 0.7
+SOLID_RELIEF_PX = 0.55
 
 
 def is_foreshortened(rest: Sighting, turned: Sighting) -> bool:

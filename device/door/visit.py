@@ -11,10 +11,16 @@ import numpy as np
 from facelatch.device.door.sighting import Sighting
 from facelatch.device.matching import Match
 from facelatch.models.arrays import Floats
+from facelatch.models.detection import Detection
 from facelatch.models.reader import unit
 
 # Each look is a chance for a stranger, so their number is fixed and the threshold pays for it.
 LOOKS = 4
+# Between and after the looks come glances, which catch only a very close match. All of them
+# together get one look's share of the false-accept rate.
+GLANCES = 100
+CHANCES_A_LOOK = LOOKS + 1
+CHANCES_A_GLANCE = CHANCES_A_LOOK * GLANCES
 UNCLEAR_LOOKS = 2  # the rest are saved for when the visitor is near, lit and facing the camera
 FRAMES_A_LOOK = 3
 SAMPLE_EVERY_S = 0.05
@@ -37,6 +43,8 @@ class Visit:
     number: int
     track: int | None
     seen_at: float
+    face: Detection
+    in_place_of: Visit | None = None  # the known visitor who was just where this one appeared
     match: Match | None = None
     likeness: Floats | None = None  # the mean embedding at the last look
     best: Sighting | None = None
@@ -47,6 +55,8 @@ class Visit:
     checked_at: float = -math.inf
     samples: deque[Sighting] = field(default_factory=lambda: deque(maxlen=FRAMES_A_LOOK))
     _looks: list[tuple[float, bool, float]] = field(default_factory=list)  # time, clear, merit
+    _glances: int = 0
+    _glanced_at: float = -math.inf
     _recent: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=60))
 
     @property
@@ -57,12 +67,16 @@ class Visit:
     def name(self) -> str | None:
         return self.match.person.name if self.match and self.match.person else None
 
+    @property
+    def was_seen_clearly(self) -> bool:
+        return sum(was_clear for _, was_clear, _ in self._looks) >= 2
+
     def wants_embedding(self, now: float) -> bool:
         undecided = not self.announced and not self.person_id
         return now - self.checked_at >= (SAMPLE_EVERY_S if undecided else RECHECK_EVERY_S)
 
     def observe(self, now: float, seen: Sighting) -> None:
-        self.seen_at = now
+        self.seen_at, self.face = now, seen.face
         self._recent.append((now, seen.quality.turn, seen.quality.height_px))
         if seen.embedding is not None and is_usable(seen):
             self.checked_at = now
@@ -83,10 +97,11 @@ class Visit:
         clear = all(seen.quality.flaw is None for seen in self.samples)
         merit = min(seen.quality.merit for seen in self.samples)
         if self._looks:
-            clear_looks = sum(was_clear for _, was_clear, _ in self._looks)
             better = merit >= BETTER * max(earlier for _, _, earlier in self._looks)
             worth_it = (
-                better or clear_looks < 2 if clear else better and len(self._looks) < UNCLEAR_LOOKS
+                better or not self.was_seen_clearly
+                if clear
+                else better and len(self._looks) < UNCLEAR_LOOKS
             )
             if not worth_it or now - self._looks[-1][0] < LOOK_EVERY_S:
                 return None
@@ -95,12 +110,19 @@ class Visit:
         self.samples.clear()
         return embedding
 
+    def take_glance(self, now: float) -> Floats | None:
+        due = now - self._glanced_at >= LOOK_EVERY_S and self.checked_at > self._glanced_at
+        if self.person_id or not due or self._glances == GLANCES:
+            return None
+        if (embedding := self.mean_embedding()) is not None:
+            self._glances, self._glanced_at = self._glances + 1, now
+        return embedding
+
     def is_stranger(self, now: float) -> bool:
         """Whether it is time to say so. A much better view can still name them afterwards."""
         if self.person_id or not self._looks:
             return False
-        clear_looks = sum(was_clear for _, was_clear, _ in self._looks)
-        return clear_looks >= 2 or now - self._looks[0][0] >= UNKNOWN_AFTER_S
+        return self.was_seen_clearly or now - self._looks[0][0] >= UNKNOWN_AFTER_S
 
     def is_waiting_at_door(self, now: float, seen: Sighting) -> bool:
         """Close, facing the camera and still, so that someone who walks up does not fail."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from facelatch.device.door.events import Event, Kind
 from facelatch.device.door.sighting import Sighting, within
-from facelatch.device.door.visit import LOOKS, Visit, is_usable
+from facelatch.device.door.visit import CHANCES_A_GLANCE, CHANCES_A_LOOK, Visit, is_usable
 from facelatch.device.matching import Matcher
 from facelatch.models.thresholds import Thresholds
 
@@ -46,8 +46,12 @@ class Visits:
             if visit.likeness is None:
                 visit = self._rejoin_stranger(visit, in_view)
             if (embedding := visit.take_look(now)) is not None:
-                visit.match = matcher.match(embedding, LOOKS)
+                visit.match = matcher.match(embedding, CHANCES_A_LOOK)
                 events += self._announce_person(visit, now, in_view)
+            elif (embedding := visit.take_glance(now)) is not None:
+                if (match := matcher.match(embedding, CHANCES_A_GLANCE)).person:
+                    visit.match, visit.likeness = match, embedding
+                    events += self._announce_person(visit, now, in_view)
             if visit.is_stranger(now):
                 events += self._announce_stranger(visit, now)
             if not visit.person_id and (earlier := self._named_lookalike(visit, in_view)):
@@ -74,7 +78,11 @@ class Visits:
             if known and not any(within(self._same_track, seen.embedding, e) for e in known):
                 visit.track, visit = None, None
         if not visit:
-            visit = Visit(next(self._numbers), seen.track, now)
+            there = (v for v in self.open if v.seen_at < now and v.face.collides(seen.face))
+            known_one = next(
+                filter(None, (v if v.person_id else v.in_place_of for v in there)), None
+            )
+            visit = Visit(next(self._numbers), seen.track, now, seen.face, known_one)
             self.open.append(visit)
         return visit
 
@@ -91,18 +99,21 @@ class Visits:
         """The known visitor of whom this is probably just a poor view."""
         for other in self.open:
             absent = other.track not in in_view and other.person_id
-            if absent and within(self._same_visitor, visit.likeness, other.likeness):
+            follows = other is visit.in_place_of and not visit.was_seen_clearly
+            if absent and (follows or within(self._same_visitor, visit.likeness, other.likeness)):
                 return other
         return None
 
     def _merge(self, visit: Visit, earlier: Visit) -> Visit:
         earlier.track, earlier.seen_at, earlier.samples = visit.track, visit.seen_at, visit.samples
+        earlier.face = visit.face
         self.open.remove(visit)
         return earlier
 
     def _announce_person(self, visit: Visit, now: float, in_view: set[int]) -> list[Event]:
         if not visit.person_id:
             return []
+        visit.in_place_of = None
         for other in self.open:
             if other is not visit and other.person_id == visit.person_id:
                 if other.track in in_view:  # one person twice: a reflection, or their photo
@@ -117,5 +128,7 @@ class Visits:
     def _announce_stranger(self, visit: Visit, now: float) -> list[Event]:
         if visit.announced or not visit.match:
             return []
+        if self._named_lookalike(visit, set()):
+            return []
         visit.announced = True
-        return [] if self._named_lookalike(visit, set()) else [event_for(visit, "unknown", now)]
+        return [event_for(visit, "unknown", now)]

@@ -17,15 +17,17 @@ from facelatch.device.gallery import Person
 from facelatch.device.matching import Matcher
 from facelatch.device.quality import Quality
 from facelatch.device.settings import DoorSettings
+from facelatch.models.detection import Detection
 
 FACES = dict(zip(["allowed", "announced", "stranger"], np.eye(3), strict=True))
+FACE = Detection((100, 100, 220, 250), np.zeros((5, 2)))
 FRAME = np.zeros((480, 640), np.uint8)
 DRAWN = Counter(tuple(draw_plan(Random(seed), 2)) for seed in range(4800))
 TURN = {"left": 0.25, "right": -0.25}
 
 
 def seen(turn=0.0, who="allowed", track=1, solid=True):
-    return Sighting(track, None, Quality(150, 150, 0.25, turn, 0), solid, FRAME, FACES[who])
+    return Sighting(track, FACE, Quality(150, 150, 0.25, turn, 0), solid, FRAME, FACES[who])
 
 
 @pytest.fixture(autouse=True, scope="module")

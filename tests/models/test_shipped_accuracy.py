@@ -12,6 +12,7 @@ def test_lfw_from_whole_photos(tmp_path):
     assert (figures["photos"], figures["pairs"], figures["true_pairs"]) == (7701, 6000, 8101)
     assert figures["accuracy"] >= 0.97
     assert len(figures["missed"]) <= 0.005 * 7701
+    assert all(v["false"] <= float(rate) for rate, v in figures["at_bundle_thresholds"].items())
     assert (tmp_path / "roc.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -26,6 +26,7 @@ def pairs_from(text, photos):
     [
         CLEAN,
         "1\t1\n" + CLEAN,
+        "1\t1\nA title\n" + CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\t", "  "),
         "My test pairs 2027\n\n" + CLEAN.replace("\n", "\n\n"),
@@ -44,6 +45,7 @@ def test_a_pair_list_reads_the_same_however_it_was_saved(photos, text):
         (CLEAN + "Ann\t1\n", "line 3.*not a pair"),
         ("Ann\t1\tx\n" + CLEAN, "line 1.*not a pair"),
         ("10\t300\n" + CLEAN, "promising 6000 pairs"),
+        (CLEAN + "Ann,1,,2\n", "line 3"),
         ("", "under two pairs"),
     ],
 )

@@ -42,7 +42,7 @@ class Matcher:
         )
 
     def match(self, embedding: Floats, chances: int = 1) -> Match:
-        """A caller who asks about one face repeatedly divides the false-accept rate by `chances`."""
+        """Whoever asks about one face repeatedly divides the false-accept rate by `chances`."""
         threshold = self._threshold(chances)
         if not self._references:
             return Match(None, math.inf, threshold)

@@ -20,6 +20,17 @@ def event_for(visit: Visit, kind: Kind, now: float) -> Event:
     return Event(kind, now, visit.name, visit.number, match=visit.match, sighting=visit.best)
 
 
+def _ask_gallery(visit: Visit, now: float, matcher: Matcher) -> bool:
+    """Whether that has just named the visit."""
+    if (embedding := visit.take_look(now)) is not None:
+        visit.match = matcher.match(embedding, CHANCES_A_LOOK)
+    elif (embedding := visit.take_glance(now)) is not None:
+        match = matcher.match(embedding, CHANCES_A_GLANCE)
+        if match.person:
+            visit.match, visit.likeness = match, embedding
+    return embedding is not None and visit.person_id is not None
+
+
 class Visits:
     def __init__(self, thresholds: Thresholds) -> None:
         self.open: list[Visit] = []
@@ -45,13 +56,8 @@ class Visits:
             visit.observe(now, seen)
             if visit.likeness is None:
                 visit = self._rejoin_stranger(visit, in_view)
-            if (embedding := visit.take_look(now)) is not None:
-                visit.match = matcher.match(embedding, CHANCES_A_LOOK)
+            if _ask_gallery(visit, now, matcher):
                 events += self._announce_person(visit, now, in_view)
-            elif (embedding := visit.take_glance(now)) is not None:
-                if (match := matcher.match(embedding, CHANCES_A_GLANCE)).person:
-                    visit.match, visit.likeness = match, embedding
-                    events += self._announce_person(visit, now, in_view)
             if visit.is_stranger(now):
                 events += self._announce_stranger(visit, now)
             if not visit.person_id and (earlier := self._named_lookalike(visit, in_view)):
@@ -111,8 +117,6 @@ class Visits:
         return earlier
 
     def _announce_person(self, visit: Visit, now: float, in_view: set[int]) -> list[Event]:
-        if not visit.person_id:
-            return []
         visit.in_place_of = None
         for other in self.open:
             if other is not visit and other.person_id == visit.person_id:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -54,11 +53,8 @@ def propose(network: Network, grey: Pixels, smallest: float) -> list[Detection]:
         for guess in guesses[1:]:
             (agreeing if overlap(surest, guess[1]) > SAME_PROPOSAL else others).append(guess)
         scores, values = zip(*agreeing, strict=True)
-        x0, y0, x1, y1, *points = (
-            sum(map(operator.mul, scores, column)) / sum(scores)
-            for column in zip(*values, strict=True)
-        )
-        proposals.append(Detection((x0, y0, x1, y1), np.array(points).reshape(5, 2)))
+        mean = np.dot(scores, values) / sum(scores)
+        proposals.append(Detection(tuple(mean[:4].tolist()), mean[4:].reshape(5, 2)))
         guesses = others
     return proposals
 

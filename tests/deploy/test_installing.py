@@ -9,9 +9,13 @@ import sys
 import numpy as np
 import pytest
 
+from facelatch.convert.check import MAX_MEAN_DRIFT
 from facelatch.deploy.agent.board import JETSON
+from facelatch.models.align import aligned_crop
 from facelatch.models.bundle import SHIPPED
-from facelatch.models.runtime import INPUT_VALUES
+from facelatch.models.nr import mynet_input
+from facelatch.models.pictures import to_grey
+from facelatch.models.runtime import as_input
 from support.data import CHECKOUT, orl, save, unavailable
 from support.processes import facelatch, program
 
@@ -147,15 +151,14 @@ def test_shipped_files_run_in_tflite_runtime_2_14(reader):
         unavailable("tflite-runtime ends at Python 3.11, on Linux")
     uv("venv", "--python", sys.executable, "old")
     uv("pip", "install", "--python", "old", "tflite-runtime==2.14.0", "numpy<2")
-    face = orl(5, 1)
-    for name, picture in {
-        "finder": face[:, :88, :1],
-        "refiner": face[::2, :48, :1][:48],
-        "mynet": face[:96, :80, :2],
-    }.items():
-        np.save("batch.npy", INPUT_VALUES[picture][None])
+    grey = to_grey(orl(5, 1))
+    crop = aligned_crop(grey, reader.main_face(grey).landmarks)
+    inputs = {"finder": crop, "refiner": crop[16::2, 8:104:2], "mynet": mynet_input(crop)}
+    for name, picture in inputs.items():
+        np.save("batch.npy", as_input(picture[None]))
         old = json.loads(
             run("old/bin/python", "-c", OLD_RUNTIME, SHIPPED / f"{name}.int8.tflite", "batch.npy")
         )
         new = reader.bundle.network(name, "int8.tflite", 1)(np.ascontiguousarray(picture))
-        assert np.linalg.norm(old - new) < 0.1 * np.linalg.norm(new)
+        # The two round differently, so they may differ as much as int8 does from float.
+        assert np.linalg.norm(old - new) < MAX_MEAN_DRIFT["int8"] * np.linalg.norm(new)

@@ -152,14 +152,15 @@ def test_removal_leaves_no_picture_or_name_on_disk(verifier, home):
         door.leave()
         door.show(at_door(13, 1), 2)
     log = VisitLog(home)
-    other, *hers = (log.pictures(visit.id).snapshot_jpeg[-200:-100] for visit in log.latest(9))
+    other, *her_visits = log.latest(9)
+    hers = [log.pictures(visit.id).snapshot_jpeg[-200:-100] for visit in her_visits]
     traces = [b"Adalberta", verifier.gallery.png(ada.references[0])[100:200], *hers]
     on_disk = lambda: b"".join(path.read_bytes() for path in home.iterdir())  # noqa: E731
     assert len(traces) == 4
     assert all(trace in on_disk() for trace in traces)
     verifier.gallery.remove(ada.id)
     assert not any(trace in on_disk() for trace in traces)
-    assert other in on_disk()
+    assert log.latest(1) == [other]  # with its snapshot
 
 
 def test_files_are_private(tmp_path):

@@ -74,12 +74,11 @@ class Enroller:
         return [event]
 
     def _store(self, now: float, visit: Visit, seen: Sighting) -> Event:
-        gallery = self._verifier.gallery
-        with self._verifier.networks_in_use:
-            embedding = self._verifier.reader.embed(seen.crop)
+        gallery, embedding = self._verifier.gallery, seen.embedding
+        assert embedding is not None  # while armed, the service embeds every face large enough
         match = self._verifier.matcher().match(embedding, CHANCES_A_LOOK)
         # A frame that missed narrowly, in a visit that was named, is still that person's.
-        known = match.person or (visit.match.person if visit.match else None)
+        known = match.person or visit.person
         if known and self._name and known.name.casefold() != self._name.casefold():
             raise InputError(f"that is {known.name}. Rename them, if the name is wrong.")
         if known:

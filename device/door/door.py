@@ -33,14 +33,14 @@ class Door:
         self._random, self._same_face = random, thresholds.distance(SAME_FACE_RATE)
         self._failures: dict[str | None, Lockout] = defaultdict(_person_lockout)
         self._strangers = _stranger_lockout()
-        self._trial: tuple[Visit, str | None, Challenge] | None = None
+        self._trial: tuple[Visit, Challenge] | None = None
 
     @property
     def prompt(self) -> Side | None:
-        return self._trial[2].prompt if self._trial else None
+        return self._trial[1].prompt if self._trial else None
 
     def is_challenging(self, track: int) -> bool:
-        return self._trial is not None and self._trial[2].track == track
+        return self._trial is not None and self._trial[1].track == track
 
     def wants_embedding(self, now: float, track: int) -> bool:
         visit = self.visits.of_track(track)
@@ -87,7 +87,7 @@ class Door:
             plan = draw_plan(self._random, min(2 + lockout.failures(now) // 2, 4))
             answer_s = self.settings.answer_s
             challenge = Challenge(now, plan, answer_s, seen, visit.likeness, self._same_face)
-            self._trial = visit, visit.person_id, challenge
+            self._trial = visit, challenge
         return []
 
     def _continue_challenge(
@@ -95,7 +95,7 @@ class Door:
     ) -> list[Event]:
         if not self._trial:
             return []
-        visit, person_id, challenge = self._trial
+        visit, challenge = self._trial
         if not _is_allowed(visit, local_time):
             self._trial = None
             return []
@@ -108,15 +108,14 @@ class Door:
         self._trial = None
         if not result.failure:
             visit.settled, self._strangers = True, _stranger_lockout()
-            del self._failures[person_id]
+            del self._failures[visit.person_id]
             return [replace(event_for(visit, "unlock", now), live=True)]
-        self._failures[person_id].fail(now)
+        self._failures[visit.person_id].fail(now)
         visit.tries += 1
         visit.settled, visit.told_to_wait = visit.tries >= TRIES_A_VISIT, True
-        wait_s = self._failures[person_id].wait_s(now)
+        wait_s = self._failures[visit.person_id].wait_s(now)
         return [replace(event_for(visit, "spoof", now), reason=result.failure, wait_s=wait_s)]
 
 
 def _is_allowed(visit: Visit, local_time: datetime | None) -> bool:
-    person = visit.match.person if visit.match else None
-    return person is not None and person.access.refusal(local_time) is None
+    return visit.person is not None and visit.person.access.refusal(local_time) is None

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from facelatch.device.door.sighting import Sighting
+from facelatch.device.gallery import Person
 from facelatch.device.matching import Match
 from facelatch.models.arrays import Floats
 from facelatch.models.detection import Detection
@@ -60,12 +61,16 @@ class Visit:
     _recent: deque[tuple[float, float, float]] = field(default_factory=lambda: deque(maxlen=60))
 
     @property
+    def person(self) -> Person | None:
+        return self.match.person if self.match else None
+
+    @property
     def person_id(self) -> str | None:
-        return self.match.person.id if self.match and self.match.person else None
+        return self.person.id if self.person else None
 
     @property
     def name(self) -> str | None:
-        return self.match.person.name if self.match and self.match.person else None
+        return self.person.name if self.person else None
 
     @property
     def was_seen_clearly(self) -> bool:
@@ -91,8 +96,7 @@ class Visit:
 
     def take_look(self, now: float) -> Floats | None:
         """The embedding to ask about, if a look is left and this moment is worth it."""
-        embedding = self.mean_embedding()
-        if embedding is None or self.person_id or len(self._looks) == LOOKS:
+        if self.person or len(self._looks) == LOOKS or (embedding := self.mean_embedding()) is None:
             return None
         clear = all(seen.quality.flaw is None for seen in self.samples)
         merit = min(seen.quality.merit for seen in self.samples)

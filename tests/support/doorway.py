@@ -12,6 +12,7 @@ from facelatch.device.cameras.live import LiveCamera
 from facelatch.device.service import Service
 from facelatch.device.settings import PinSettings
 from support.data import pose, scene
+from support.processes import eventually
 
 FPS = 10
 EMPTY = scene()
@@ -88,6 +89,7 @@ def live_door(verifier, picture=EMPTY):
         loop = threading.Thread(target=service.run)
         loop.start()
         try:
+            eventually(lambda: service.view)  # until then, "starting" is among its problems
             yield service
         finally:
             service.stop()

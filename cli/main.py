@@ -11,11 +11,14 @@ from typing import Annotated
 
 import typer
 
-from facelatch.commands import demo, devices, door, password, people, photos, workstation
+from facelatch.commands import bench, demo, devices, door, password, people, photos, workstation
 from facelatch.commands.shared import ERROR, complain
 from facelatch.models.errors import InputError
 
-TRAIN_EXTRA = {"keras", "matplotlib", "onnx", "onnxruntime", "scipy", "tensorflow", "tf2onnx"}
+TRAIN_EXTRA = {
+    *("keras", "matplotlib", "onnx", "onnxruntime"),
+    *("scipy", "tensorboard", "tensorflow", "tf2onnx"),
+}
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -25,7 +28,7 @@ app = typer.Typer(
 )
 for command in (
     *(demo.demo, photos.enroll, photos.verify, photos.compare, door.run, door.log),
-    *(workstation.train, workstation.convert, workstation.bench),
+    *(workstation.train, workstation.study, workstation.convert, bench.bench),
     *(
         devices.flash,
         devices.rollback,

@@ -16,7 +16,9 @@ TRUSTED_COUNT = 10  # a rate counts as measured when this many pairs lie within 
 TAIL_STARTS_AT = 0.05
 
 
-def stranger_distances(embeddings: Floats, person: Ints) -> Floats:
+def stranger_distances(embeddings: Floats, person: Ints | None = None) -> Floats:
+    """Without `person`, each row is someone else."""
+    person = np.arange(len(embeddings)) if person is None else person
     blocks = [
         distances[counted & (person[rows, None] != person[columns])]
         for rows, columns, distances, counted in pair_blocks(embeddings)

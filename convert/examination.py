@@ -1,46 +1,61 @@
-"""Faces that MyNet never learnt from, which give its accuracy and its thresholds."""
+"""Faces that an embedder never learnt from, which give its accuracy and its thresholds."""
 
 from __future__ import annotations
+
+from pathlib import Path
 
 import numpy as np
 
 from facelatch.convert.calibrate import fit_thresholds, stranger_distances
+from facelatch.convert.cross_validation import FalseAccepts, cross_validate
 from facelatch.models.arrays import Floats, Ints
+from facelatch.models.bundle import Bundle
 from facelatch.models.errors import InputError
-from facelatch.models.nr import mynet_input
+from facelatch.models.front_ends import View
 from facelatch.models.reader import unit
 from facelatch.models.runtime import Network
 from facelatch.models.thresholds import Thresholds
-from facelatch.train.faces import FaceFolder, photos_by_person
+from facelatch.train.faces import Faces
+from facelatch.train.listing import list_folder
 from facelatch.train.metrics import Roc
 
 MAX_FACES = 5000  # held back, and in each group of strangers
 
 
 class Examination:
-    def __init__(self, faces: FaceFolder, held_back: Ints, strangers: FaceFolder | None) -> None:
-        self.rows = held_back[:MAX_FACES]
-        if len(photos_by_person(self.rows, faces.person)) < 2:
-            raise InputError(
-                f"{faces.root} has too few people. Give the folder that was trained on."
-            )
-        self._faces, self._strangers = faces, strangers
+    def __init__(self, faces: Faces, held_back: Ints, strangers: Path | None, view: View) -> None:
+        self.rows, self._faces, self._view = held_back[:MAX_FACES], faces, view
+        self._strangers = Faces(list_folder(strangers)) if strangers else None
 
-    def embeddings(self, mynet: Network) -> Floats:
-        return _embed(mynet, self._faces, self.rows)
+    def accuracy(self, embeddings: Floats) -> float:
+        return self.roc(embeddings).balanced_accuracy
 
     def roc(self, embeddings: Floats) -> Roc:
         return Roc.of_all_pairs(unit(embeddings), self._faces.person[self.rows])
 
-    def thresholds(self, mynet: Network, embeddings: Floats) -> Thresholds:
+    def take(self, embedder: Network) -> tuple[float, Thresholds, list[FalseAccepts]]:
+        embeddings = self._embed(embedder, self._faces, self.rows)
         if not self._strangers:
-            return fit_thresholds([stranger_distances(embeddings, self._faces.person[self.rows])])
-        group, groups = self._strangers.person, []  # here a folder is a group, and a photo a person
-        for number in np.unique(group):
-            rows = np.flatnonzero(self._strangers.usable & (group == number))[:MAX_FACES]
-            groups.append(stranger_distances(_embed(mynet, self._strangers, rows), rows))
-        return fit_thresholds(groups)
+            distances = stranger_distances(embeddings, self._faces.person[self.rows])
+            return self.accuracy(embeddings), _no_looser_than_shipped(distances), []
+        groups = {}  # here a folder is a group, and a photo a person
+        for number in np.unique(self._strangers.person):
+            rows = np.flatnonzero(self._strangers.usable & (self._strangers.person == number))
+            name = [*self._strangers.listing.people, "."][number]
+            groups[name] = self._embed(embedder, self._strangers, rows[:MAX_FACES])
+        thresholds = fit_thresholds([stranger_distances(group) for group in groups.values()])
+        return self.accuracy(embeddings), thresholds, cross_validate(groups)
+
+    def _embed(self, embedder: Network, faces: Faces, rows: Ints) -> Floats:
+        answers = np.array([embedder(self._view.of(faces.grey_crops[row])).ravel() for row in rows])
+        if not np.isfinite(answers).all():
+            raise InputError("The embedder gives values that are not numbers. Check its file.")
+        return unit(answers)
 
 
-def _embed(mynet: Network, faces: FaceFolder, rows: Ints) -> Floats:
-    return unit(np.array([mynet(mynet_input(faces.grey_crops[row])) for row in rows]))
+def _no_looser_than_shipped(distances: Floats) -> Thresholds:
+    """A few held-back people may all be easy to tell apart, and say nothing of look-alikes."""
+    bundle, measured = Bundle(), fit_thresholds([distances])
+    shipped = bundle.manifest.variants[bundle.choose("auto")].thresholds
+    points = tuple((rate, min(at, shipped.distance(rate))) for rate, at in measured.points)
+    return measured.model_copy(update={"points": points})

@@ -6,7 +6,8 @@ import contextlib
 import io
 import logging
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,24 +25,27 @@ from facelatch.models.runtime import as_input
 INPUT = "pixels"
 
 
-def export(network: keras.Model, samples: list[Pixels]) -> dict[Format, bytes]:
+def export(
+    network: keras.Model, samples: list[Pixels], formats: Sequence[Format]
+) -> dict[Format, bytes]:
     """`samples` are real inputs, from which int8 takes each tensor's range."""
     # A fixed batch of one keeps out shape ops, which XNNPACK cannot run.
     signature = [tf.TensorSpec((1, *network.input_shape[1:]), tf.float32, INPUT)]
     function = tf.function(lambda x: network(x, training=False), signature, autograph=False)
     batches = [as_input(sample[None]) for sample in samples]
+    frozen = cache(lambda: convert_variables_to_constants_v2(function.get_concrete_function()))
+    as_onnx = cache(lambda: tf2onnx.convert.from_function(function, signature, opset=17)[0])
+    writers: dict[Format, Callable[[], bytes]] = {
+        "float32.tflite": lambda: _converter(frozen()).convert(),
+        "float16.tflite": lambda: _tflite_float16(frozen()),
+        "int8.tflite": lambda: _tflite_int8(frozen(), batches),
+        "float32.onnx": lambda: as_onnx().SerializeToString(),
+        "int8.onnx": lambda: _onnx_int8(as_onnx(), batches),
+    }
     logging.disable(logging.WARNING)  # the converters narrate every step
     try:
         with contextlib.redirect_stdout(io.StringIO()), silenced_stderr():
-            frozen = convert_variables_to_constants_v2(function.get_concrete_function())
-            onnx_model, _ = tf2onnx.convert.from_function(function, signature, opset=17)
-            return {
-                "float32.tflite": _converter(frozen).convert(),
-                "float16.tflite": _tflite_float16(frozen),
-                "int8.tflite": _tflite_int8(frozen, batches),
-                "float32.onnx": onnx_model.SerializeToString(),
-                "int8.onnx": _onnx_int8(onnx_model, batches),
-            }
+            return {name: write() for name, write in writers.items() if name in formats}
     finally:
         logging.disable(logging.NOTSET)
 

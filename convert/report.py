@@ -9,6 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from rich.table import Table
 
+from facelatch.convert.cross_validation import FalseAccepts
 from facelatch.models.bundle import Format
 
 
@@ -17,26 +18,27 @@ class FileReport:
     network: str
     format: Format
     bytes: int
-    reduction: float  # the share saved against the Keras model's float32 weights
     latency_ms: float
-    drift: float
-    accuracy: float | None = None  # MyNet's, on held-back people
+    # These two are against the Keras model and its float32 weights, where there is one.
+    reduction: float | None = None
+    drift: float | None = None
+    accuracy: float | None = None  # the embedder's, on held-back people
 
 
 @dataclass(frozen=True)
 class Report:
     files: list[FileReport]
-    keras_accuracy: float
+    keras_accuracy: float | None
     accuracy_faces: int
+    false_accepts: dict[Format, list[FalseAccepts]]
 
     def as_json(self) -> str:
         return json.dumps(asdict(self), indent=2)
 
     def as_table(self) -> Table:
-        caption = (
-            f"Accuracy is on all pairs of {self.accuracy_faces:,} held-back faces. "
-            f"The Keras model scores {self.keras_accuracy:.2%}."
-        )
+        caption = f"Accuracy is on all pairs of {self.accuracy_faces:,} held-back faces."
+        if self.keras_accuracy is not None:
+            caption += f" The Keras model scores {self.keras_accuracy:.2%}."
         table = Table("File", caption=caption, caption_justify="left", box=None)
         for heading in ("Size", "Reduction", "Latency", "Drift", "Accuracy"):
             table.add_column(heading, justify="right")
@@ -44,9 +46,9 @@ class Report:
             table.add_row(
                 f"{file.network}.{file.format}",
                 f"{file.bytes / 1000:,.0f} kB",
-                f"{round(100 * file.reduction)}%",
+                "" if file.reduction is None else f"{round(100 * file.reduction)}%",
                 f"{file.latency_ms:.2f} ms",
-                f"{file.drift:.4f}",
+                "" if file.drift is None else f"{file.drift:.4f}",
                 "" if file.accuracy is None else f"{file.accuracy:.2%}",
             )
         return table
@@ -59,7 +61,7 @@ class Report:
             "Accuracy, %": [100 * (file.accuracy or 0) for file in files],
         }
         figure = Figure(figsize=(10, 2.8), layout="constrained")
-        figure.suptitle("MyNet in each format")
+        figure.suptitle("The embedder in each format")
         for axes, (title, values) in zip(
             figure.subplots(1, 3, sharey=True), panels.items(), strict=True
         ):

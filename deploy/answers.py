@@ -18,12 +18,12 @@ TOLERANCE = 0.45
 
 
 def _embedding(reader: FaceReader, photo: Path) -> Floats:
-    grey = to_grey(read_photo(photo)[0])
-    if not (face := reader.main_face(grey)):
+    picture = to_grey(read_photo(photo)[0])
+    if not (face := reader.main_face(picture)):
         raise InputError(
             f"The bundle finds no face in {photo.name}. Train its detector for longer."
         )
-    return reader.embed_face(grey, face)
+    return reader.embed_face(picture, face)
 
 
 def known_answers(reader: FaceReader, photos: Sequence[Path]) -> dict[str, bytes]:

@@ -14,7 +14,7 @@ from typing import Any
 from facelatch.deploy.agent import places
 from facelatch.deploy.agent.releases import Plan, digest
 from facelatch.deploy.answers import known_answers
-from facelatch.models.bundle import MANIFEST, NETWORKS, Bundle
+from facelatch.models.bundle import MANIFEST, NETWORKS, SPARE, Bundle
 from facelatch.models.reader import FaceReader
 
 FILES = Path(__file__).parent / "files"
@@ -47,10 +47,13 @@ def make_parcel(
     for file_format in bundle.manifest.variants:
         for network in NETWORKS:  # reading each also checks its hash
             files[f"bundle/{network}.{file_format}"] = bundle.content(network, file_format)
-    has_tflite = any(name.endswith(".tflite") for name in bundle.manifest.variants)
-    files |= known_answers(FaceReader(bundle, "litert" if has_tflite else "onnx"), photos)
+    originals = [name for name in files if name.startswith("bundle/")]
+    files |= {name.replace("/", f"/{SPARE}/", 1): files[name] for name in originals}
+    files |= known_answers(FaceReader(bundle), photos)
 
     requirements = [r for r in metadata.requires("facelatch") or [] if "extra ==" not in r]
+    if bundle.choose("auto").endswith(".onnx"):
+        requirements.append("onnxruntime")
     hashes = {name: digest(content) for name, content in sorted(files.items())}
     release = digest(json.dumps([hashes, requirements]).encode())[:12]
     objects = {hashes[name]: content for name, content in files.items()}

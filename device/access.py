@@ -48,7 +48,7 @@ class Access(Form):
         if not (self.hours or self.until):
             return None
         if now is None:
-            return "the clock is not synchronised"
+            return "the clock is not synchronised, or has just jumped"
         if self.until and now.date() > self.until:
             return "past the end date"
         if self.hours:

@@ -6,7 +6,9 @@ import io
 import json
 import zipfile
 import zlib
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, BinaryIO, Literal
 
 import numpy as np
@@ -14,7 +16,7 @@ from PIL import Image
 from pydantic import Field
 
 from facelatch.device.access import Access, clean_name
-from facelatch.device.gallery import MAX_REFERENCES, Entry, Gallery, Person, decode
+from facelatch.device.gallery import MAX_REFERENCES, Entry, Gallery, Person, decode, encode
 from facelatch.models.align import CROP_SIZE
 from facelatch.models.arrays import Pixels
 from facelatch.models.documents import Form, checked
@@ -24,6 +26,7 @@ INDEX = "people.json"
 MAX_INDEX_BYTES = 20_000_000
 MAX_PNG_BYTES = 100_000
 MAX_FACES = 50_000
+MAX_INDEX_VALUES = 10 * MAX_FACES  # parsed, each takes far more memory than its few bytes
 
 
 class _Listed(Form):
@@ -34,7 +37,17 @@ class _Listed(Form):
 
 class _Index(Form):
     format_version: Literal[1]
-    people: list[_Listed]
+    people: Annotated[list[_Listed], Field(fail_fast=True)]
+
+
+@dataclass(frozen=True)
+class _Crops:
+    """Kept packed, so that memory follows the size of the file."""
+
+    pngs: list[bytes]
+
+    def __iter__(self) -> Iterator[Pixels]:
+        return map(decode, self.pngs)
 
 
 def export_people(gallery: Gallery, target: Path | BinaryIO) -> int:
@@ -50,15 +63,19 @@ def export_people(gallery: Gallery, target: Path | BinaryIO) -> int:
 
 
 def import_people(gallery: Gallery, source: Path | BinaryIO) -> list[Person]:
-    """All or none. Nothing is unpacked to disk, so a path in the archive is only a label."""
+    """All or none. Nothing is unpacked to disk."""
     label = source if isinstance(source, Path) else "The file"
     try:
         with zipfile.ZipFile(source) as archive:
-            index = checked(_Index, json.loads(_member(archive, INDEX, MAX_INDEX_BYTES)), INDEX)
+            index = _index(archive)
             if sum(len(person.references) for person in index.people) > MAX_FACES:
                 raise ValueError(f"it lists over {MAX_FACES:,} references")
             entries = [
-                Entry(person.name, [_crop(archive, f) for f in person.references], person.access)
+                Entry(
+                    person.name,
+                    _Crops([_png(archive, f) for f in person.references]),
+                    person.access,
+                )
                 for person in index.people
             ]
     except (OSError, ValueError, KeyError, EOFError, RuntimeError, SyntaxError) as error:
@@ -86,6 +103,16 @@ def _refuse_namesakes(gallery: Gallery, entries: list[Entry]) -> None:
                 )
 
 
+def _index(archive: zipfile.ZipFile) -> _Index:
+    for path in map(PureWindowsPath, archive.namelist()):  # which knows both kinds of slash
+        if path.anchor or ".." in path.parts:
+            raise ValueError(f"{path.as_posix()!r} leads out of it")
+    content = _member(archive, INDEX, MAX_INDEX_BYTES)
+    if content.count(b",") > MAX_INDEX_VALUES:
+        raise ValueError(f"{INDEX!r} is too large")
+    return checked(_Index, json.loads(content), INDEX)
+
+
 def _member(archive: zipfile.ZipFile, name: str, max_bytes: int) -> bytes:
     member = archive.getinfo(name)
     # zipfile can bound only these two while it unpacks.
@@ -96,8 +123,8 @@ def _member(archive: zipfile.ZipFile, name: str, max_bytes: int) -> bytes:
         return file.read(max_bytes)
 
 
-def _crop(archive: zipfile.ZipFile, name: str) -> Pixels:
+def _png(archive: zipfile.ZipFile, name: str) -> bytes:
     with Image.open(io.BytesIO(_member(archive, name, MAX_PNG_BYTES)), formats=["PNG"]) as image:
         if image.size != (CROP_SIZE, CROP_SIZE):
             raise ValueError(f"{name!r} is not a face crop")
-        return np.asarray(image.convert("L"))
+        return encode(np.asarray(image.convert("L")))

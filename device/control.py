@@ -65,14 +65,22 @@ def answering(service: Service) -> Iterator[None]:
                 self.answer({**event.public(), "sentence": event.sentence()})
 
     path = service.verifier.home / SOCKET
-    path.unlink(missing_ok=True)  # the service holds the lock, so this one is a dead door's
     with (
         _address(service.verifier.home) as address,
         socketserver.ThreadingUnixStreamServer(address, Handler, bind_and_activate=False) as server,
     ):
         server.daemon_threads = True
-        server.server_bind()
-        path.chmod(0o600)
+        try:
+            path.unlink(missing_ok=True)  # the service holds the lock, so this is a dead door's
+            server.server_bind()
+            path.chmod(0o600)
+        except OSError as error:  # a full or read-only disk is no reason to keep anyone out
+            service.report(
+                "control",
+                f"{path} cannot be made: {error.strerror}. Check the disk, then restart the door.",
+            )
+            yield
+            return
         server.server_activate()
         threading.Thread(
             target=server.serve_forever, args=[0.1], name="control", daemon=True
@@ -81,4 +89,5 @@ def answering(service: Service) -> Iterator[None]:
             yield
         finally:
             server.shutdown()
-            path.unlink(missing_ok=True)
+            with suppress(OSError):
+                path.unlink()

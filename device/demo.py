@@ -29,12 +29,12 @@ TILE_PX = 200
 GREEN, AMBER, WHITE = (90, 200, 80), (60, 170, 250), (255, 255, 255)
 
 
-def doorway(photo: Pixels | None, sway: float = 0.0) -> Pixels:
+def doorway(photo: Pixels | None, sway: float = 0.0, nearness: float = 1.0) -> Pixels:
     """A frame with the photo held up in it."""
     frame = np.empty((HEIGHT, WIDTH, 3), np.uint8)
     frame[:] = np.linspace((96, 84, 72), (44, 40, 38), HEIGHT)[:, None]
     if photo is not None:
-        scale = 250 / len(photo)
+        scale = 250 * nearness / len(photo)
         left, top = (WIDTH - scale * photo.shape[1]) / 2 + 10 * sway, 110 + 3 * sway**2
         matrix = np.array([[scale, 0, left], [0, scale, top]])
         cv2.warpAffine(

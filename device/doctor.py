@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import stat
 import time
 from collections.abc import Callable, Iterator
@@ -15,16 +14,16 @@ from typing import Any
 from facelatch.device import demo
 from facelatch.device.cameras.live import OPEN_S
 from facelatch.device.cameras.sources import open_camera
+from facelatch.device.clock import is_synchronised
 from facelatch.device.control import ask
 from facelatch.device.pins.wiring import Wiring, board_name
 from facelatch.device.quality import ENROLL_BRIGHTNESS
-from facelatch.device.system import clock_is_synchronised
+from facelatch.device.system import disk_problem
 from facelatch.device.verifier import Verifier
 from facelatch.models.errors import InputError
 
 DEVICES = Path("/dev")
 DEVICE_GROUPS = {"video*": "video", "dma_heap/*": "video", "gpiochip*": "gpio"}
-LEAST_FREE_BYTES = 50_000_000
 SETTLE_S = 1.5  # a camera's first frames are dark
 
 
@@ -60,6 +59,8 @@ def examine(open_verifier: Callable[[], Verifier]) -> Iterator[Finding]:
 
 
 def _runtime(verifier: Verifier) -> str:
+    if verifier.bundle_problem:
+        raise InputError(verifier.bundle_problem)
     where = f"{verifier.reader.format} on {verifier.reader.provider}"
     resident, again, stranger = map(demo.photo, ("s5_1.png", "s5_2.png", "s13_1.png"))
     if verifier.compare(resident, again).distance >= verifier.compare(resident, stranger).distance:
@@ -72,10 +73,8 @@ def _runtime(verifier: Verifier) -> str:
 
 
 def _permissions(home: Path) -> str:
-    if not os.access(home, os.W_OK):
-        raise InputError(f"{home} is not writable. Fix its owner, or remount the disk.")
-    if shutil.disk_usage(home).free < LEAST_FREE_BYTES:
-        raise InputError("The disk is nearly full. Free some space, or lower log.max_megabytes.")
+    if problem := disk_problem(home):
+        raise InputError(problem)
     if home.stat().st_mode & stat.S_IRWXO:
         for path in home.iterdir():
             if path.suffix in (".db", ".pem", ".json") and path.stat().st_mode & stat.S_IROTH:
@@ -130,7 +129,7 @@ def _pins(verifier: Verifier, in_use: bool) -> str:
 def _clock(verifier: Verifier) -> str:
     if verifier.settings.door.trust_clock:
         return "trusted, as door.trust_clock says"
-    if not clock_is_synchronised():
+    if not is_synchronised():
         raise InputError(
             "The clock is not synchronised, so people with hours or an end date stay out. "
             "Run: sudo timedatectl set-ntp true"

@@ -10,7 +10,7 @@ import sqlite3
 import time
 import uuid
 import zlib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -52,7 +52,7 @@ class Entry:
     """Someone to add, or references to add to someone. A new person without a name is numbered."""
 
     name: str | None
-    crops: Sequence[Pixels]
+    crops: Iterable[Pixels]  # it may be gone through more than once
     access: Access
 
 

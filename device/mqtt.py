@@ -145,7 +145,4 @@ class MqttBridge:
         self._client.publish(f"{self._base}/{key}", value, retain=key != "last_person")
 
     def _report(self, problem: str | None) -> None:
-        problem = problem and f"MQTT: {problem}"
-        if problem and problem != self._service.problems.get("mqtt"):
-            log.warning("%s", problem)
-        self._service.problems["mqtt"] = problem
+        self._service.report("mqtt", problem and f"MQTT: {problem}")

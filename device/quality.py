@@ -14,6 +14,7 @@ from facelatch.models.detection import Detection
 FACE_HEIGHT_IN_CROP_PX = 106
 EYE_DISTANCE_PX = TEMPLATE[1, 0] - TEMPLATE[0, 0]
 FEATURES = (slice(38, 102), slice(28, 84))  # brows to mouth, without hair or background
+OUTER = [0, 1, 3, 4]
 LIKE_SIZE = 0.6  # a face this high, against the largest, could be the one that is meant
 
 NAMEABLE_HEIGHT_PX = 32
@@ -25,12 +26,20 @@ ENROLL_NOD = 0.34
 
 
 @dataclass(frozen=True)
-class Quality:
+class Pose:
     height_px: float
-    brightness: float  # of the lightest parts, so that dark skin is not taken for a dark picture
-    sharpness: float
     turn: float  # the nose's offset in eye distances; above 0 towards the visitor's own left
     nod: float  # the same, downwards
+
+    @property
+    def nameable(self) -> bool:
+        return self.height_px >= NAMEABLE_HEIGHT_PX
+
+
+@dataclass(frozen=True)
+class Quality(Pose):
+    brightness: float  # of the lightest parts, so that dark skin is not taken for a dark picture
+    sharpness: float
 
     @property
     def flaw(self) -> str | None:
@@ -49,10 +58,6 @@ class Quality:
         return None
 
     @property
-    def nameable(self) -> bool:
-        return self.height_px >= NAMEABLE_HEIGHT_PX
-
-    @property
     def merit(self) -> float:
         """Ranks views of one face: higher is better."""
         pose = 1 / (1 + 25 * self.turn**2 + 12 * self.nod**2)
@@ -63,23 +68,25 @@ class Quality:
 
 def to_template(landmarks: Floats) -> Floats:
     """The stretch that best puts the eyes and the mouth, but not the nose, on the template."""
-    outer = [0, 1, 3, 4]
-    points = np.column_stack([landmarks[outer], np.ones(4)])
-    return np.transpose(np.linalg.lstsq(points, TEMPLATE[outer], rcond=None)[0])
+    points = np.ones((4, 3))
+    points[:, :2] = landmarks[OUTER]
+    return cv2.solve(points, TEMPLATE[OUTER], flags=cv2.DECOMP_SVD)[1].T
 
 
-def assess(face: Detection, crop_grey: Pixels) -> Quality:
+def pose_of(face: Detection) -> Pose:
+    nose = moved(face.landmarks[2], to_template(face.landmarks))
+    turn, nod = ((nose - TEMPLATE[2]) / EYE_DISTANCE_PX).tolist()
+    scale = scale_of(similarity(face.landmarks, TEMPLATE))
+    return Pose(FACE_HEIGHT_IN_CROP_PX / max(scale, 1e-6), turn, nod)
+
+
+def assess(pose: Pose, crop_grey: Pixels) -> Quality:
     features = crop_grey[FEATURES]
     values = features.astype(np.float32)
     # Two bands of detail: blur takes the finer one first, and pixel noise is finer than both.
     fine, middle, coarse = (cv2.GaussianBlur(values, (0, 0), sigma) for sigma in (0.8, 1.6, 4))
-    nose = moved(face.landmarks[2], to_template(face.landmarks))
-    turn, nod = (nose - TEMPLATE[2]) / EYE_DISTANCE_PX
     return Quality(
-        height_px=FACE_HEIGHT_IN_CROP_PX
-        / max(scale_of(similarity(face.landmarks, TEMPLATE)), 1e-6),
+        **vars(pose),
         brightness=float(np.partition(features, -features.size // 20, None)[-features.size // 20]),
         sharpness=cv2.norm(fine, middle) / max(cv2.norm(middle, coarse), 1.0) / 2,
-        turn=float(turn),
-        nod=float(nod),
     )

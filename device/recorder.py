@@ -7,6 +7,7 @@ import math
 import cv2
 import numpy as np
 
+from facelatch.device.clock import Clock
 from facelatch.device.door.events import Event
 from facelatch.device.door.sighting import Sighting
 from facelatch.device.gallery import encode
@@ -31,7 +32,8 @@ def snapshot_jpeg(seen: Sighting) -> bytes:
 
 
 class Recorder:
-    def __init__(self, verifier: Verifier) -> None:
+    def __init__(self, verifier: Verifier, clock: Clock) -> None:
+        self._clock = clock
         self._verifier, self._log = verifier, VisitLog(verifier.home)
         self._entries: dict[int, int] = {}
 
@@ -59,7 +61,8 @@ class Recorder:
         self.prune()
 
     def prune(self) -> None:
-        self._log.prune(self._verifier.settings.log)
+        settings = self._verifier.settings
+        self._log.prune(settings.log, self._clock.careful_time(settings.door.trust_clock))
 
     def _pictures(self, seen: Sighting | None) -> Pictures | None:
         if not seen or seen.embedding is None:

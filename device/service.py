@@ -17,27 +17,28 @@ from typing import Any, Literal
 
 from facelatch.device.access import clean_name
 from facelatch.device.cameras.frames import Camera, Frame, as_seen
+from facelatch.device.clock import Clock
 from facelatch.device.door.door import Door
 from facelatch.device.door.events import Event
 from facelatch.device.door.sighting import Sighting
 from facelatch.device.enroller import Enroller
 from facelatch.device.home import create_private, locked
 from facelatch.device.listeners import Listener
+from facelatch.device.matching import Matcher
 from facelatch.device.passive import PassiveCheck
 from facelatch.device.pins.wiring import Wiring
-from facelatch.device.quality import assess
+from facelatch.device.quality import pose_of
 from facelatch.device.recorder import Recorder
 from facelatch.device.settings import PinSettings
-from facelatch.device.system import clock_is_synchronised, temperature_c
+from facelatch.device.system import temperature_c
 from facelatch.device.tracker import Tracker
+from facelatch.device.upkeep import Upkeep
 from facelatch.device.verifier import Verifier
-from facelatch.models.align import aligned_crop
 from facelatch.models.arrays import Pixels
 from facelatch.models.detection import Box
 from facelatch.models.errors import InputError
 
 COMMAND_LIFE_S = 2.0  # one that waited longer, behind a stuck frame, is no longer meant
-PRUNE_EVERY_S = 3600
 log = logging.getLogger(__name__)
 
 
@@ -56,7 +57,7 @@ class View:
 
 
 class Service:
-    """`step` and `run` belong to one thread. `command`, `health` and `stop` are for any."""
+    """`step` and `run` belong to one thread. The other methods are for any."""
 
     def __init__(
         self,
@@ -92,8 +93,10 @@ class Service:
             self.wiring = Wiring(pins or settings.pins, verifier.home, self.press)
             opened.callback(self.wiring.close)
             self.close = opened.pop_all().close
-        self._recorder = Recorder(verifier)
-        self.listen("visit log", self._recorder.hear)
+        self.clock = Clock()
+        self.recorder = Recorder(verifier, self.clock)
+        self.log_listener = self.listen("visit log", self.recorder.hear)
+        self.report("bundle", verifier.bundle_problem)
 
     def listen(self, name: str, hear: Callable[[Event], None], outward: bool = False) -> Listener:
         listener = Listener(name, hear, outward)
@@ -105,6 +108,23 @@ class Service:
         with self._changing_listeners:
             self._listeners = [other for other in self._listeners if other is not listener]
         listener.close()
+
+    def report(self, part: str, problem: str | None) -> None:
+        """Shows in `health` until that part reports None."""
+        if problem and problem != self.problems.get(part):
+            log.warning("%s", problem)
+        self.problems[part] = problem
+
+    def matcher(self) -> Matcher | None:
+        """None while the gallery cannot be read."""
+        try:
+            matcher = self.verifier.matcher()
+        except InputError as error:
+            self.report("gallery", f"{error} The door stays locked.")
+            return None
+        if self.problems.get("gallery"):
+            self.report("gallery", None)
+        return matcher
 
     def command(self, command: Command) -> None:
         self._commands.put((time.monotonic(), command))
@@ -140,7 +160,10 @@ class Service:
     def run(self, each_frame: Callable[[], None] = lambda: None) -> None:
         """Until the footage ends, or `stop`."""
         now = 0.0
-        threading.Thread(target=self._keep_pruning, name="pruning", daemon=True).start()
+        upkeep = threading.Thread(
+            target=Upkeep(self).run_until, args=[self._stopping], name="upkeep"
+        )
+        upkeep.start()
         try:
             with closing(self.camera.frames()) as frames:
                 for frame in frames:
@@ -151,6 +174,7 @@ class Service:
                         break
         finally:
             self.stop()
+            upkeep.join()
         self._publish(self.door.finish(now) + self.enroller.disarm(now))
 
     def step(self, frame: Frame) -> list[Event]:
@@ -208,33 +232,21 @@ class Service:
         return events
 
     def _look(self, now: float, picture: Pixels) -> list[Sighting]:
-        sightings = []
         with self.verifier.networks_in_use:
-            grey, faces = self._tracker.step(now, picture)
-            for track, face in faces.items():
-                assert grey is not None
-                crop = aligned_crop(grey, face.landmarks)
-                quality = assess(face, crop)
-                wanted = self.enroller.armed or self.door.wants_embedding(now, track)
-                embedding = (
-                    self.verifier.reader.embed(crop) if wanted and quality.nameable else None
-                )
-                passive = self._passive if self.door.is_challenging(track) else None
-                score = passive.score(picture, face.box) if passive else None
-                sightings.append(Sighting(track, face, quality, crop, picture, embedding, score))
+            faces = self._tracker.step(now, picture).items()
+            sightings = [Sighting(track, face, pose_of(face), picture) for track, face in faces]
+            for seen in sightings:
+                wanted = self.enroller.armed or self.door.wants_embedding(now, seen)
+                if wanted and seen.pose.nameable:
+                    seen.embedding = self.verifier.reader.embed(seen.crop)
+                if self._passive and self.door.is_challenging(seen.track):
+                    seen.passive_score = self._passive.score(picture, seen.face.box)
         return sightings
 
     def _decide(self, now: float, sightings: list[Sighting]) -> list[Event]:
-        try:
-            matcher = self.verifier.matcher()
-        except InputError as error:
-            if self.problems.get("gallery") != str(error):
-                log.error("%s The door stays locked.", error)
-            self.problems["gallery"] = str(error)
+        if not (matcher := self.matcher()):
             return self.door.finish(now)
-        self.problems["gallery"] = None
-        trusted = self.door.settings.trust_clock or clock_is_synchronised()
-        local_time = datetime.now() if trusted else None
+        local_time = self.clock.local_time(self.door.settings.trust_clock)
         return self.door.step(now, local_time, sightings, matcher, self.enroller.armed)
 
     def _publish(self, events: list[Event]) -> None:
@@ -243,16 +255,6 @@ class Service:
             self.wiring.act_on(event, self.door.settings.unlock_s)
             for listener in self._listeners:
                 listener.tell(event)
-
-    def _keep_pruning(self) -> None:
-        """Snapshots must expire on time even when nobody comes."""
-        while True:
-            try:
-                self._recorder.prune()
-            except InputError as error:
-                log.warning("%s", error)
-            if self._stopping.wait(PRUNE_EVERY_S):
-                return
 
     def _close_listeners(self) -> None:
         for listener in self._listeners:

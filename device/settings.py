@@ -23,7 +23,7 @@ Board = Literal["auto", "pi", "jetson", "mock", "none"]
 class RecognitionSettings(Form):
     false_accept_rate: float = Field(default=0.001, ge=1e-7, le=0.1)
     bundle: Path | None = None
-    runtime: Runtime | Format = "litert"
+    runtime: Runtime | Format = "auto"
     threads: int = Field(default=1, ge=1, le=64)
 
 

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-import ctypes
+import os
+import shutil
 from pathlib import Path
 
 THERMAL_ZONE = Path("/sys/class/thermal/thermal_zone0/temp")
+LEAST_FREE_BYTES = 20_000_000
 
 
-def clock_is_synchronised() -> bool:
-    """The kernel's word. A Pi without a battery wakes up at the time when it last stopped."""
-    time_error = 5
-    query = ctypes.create_string_buffer(512)  # a zeroed struct timex changes nothing
-    return ctypes.CDLL(None).ntp_adjtime(query) not in (-1, time_error)
+def disk_problem(home: Path) -> str | None:
+    if not os.access(home, os.W_OK):
+        return f"{home} is read-only, so nothing is logged or enrolled. Check its owner and disk."
+    if shutil.disk_usage(home).free < LEAST_FREE_BYTES:
+        return "The disk is full, or nearly. Free some space, or lower log.max_megabytes."
+    return None
 
 
 def temperature_c() -> float | None:

@@ -12,16 +12,20 @@ from facelatch.models.align import halved
 from facelatch.models.arrays import Pixels
 from facelatch.models.detection import Detection, overlap
 from facelatch.models.detector import Detector
+from facelatch.models.finder import IN_FRAMES
 from facelatch.models.pictures import to_grey
-from facelatch.models.reader import IN_FRAMES
 
 SEARCH_MOVING_S = 0.09  # between searches while something moves and no face is known
-SEARCH_TRACKING_S = 0.25
-SEARCH_STILL_S = 2.0  # in case a face crept in too slowly to count as motion
+SEARCH_TRACKING_S = 0.45
+SEARCH_STILL_S = (
+    1.0,
+    30.0,
+)  # for a face that was missed: the first wait, which doubles, and the last
 COAST_S = 0.45  # a face that is unseen for longer gets a new track
 SLOWEST_S = 1.1  # between frames; more is a break in the footage
 SAME_TRACK_OVERLAP = 0.2
-THUMBNAIL = (128, 96)  # sampled at this size, then averaged down twice against sensor noise
+FRESH_BOX_OVERLAP = 0.6
+THUMBNAIL = (128, 48)  # sampled at this size, then averaged down twice against sensor noise
 MOTION_LEVELS = 7
 
 
@@ -32,9 +36,10 @@ class Tracker:
         self._tracks: dict[int, tuple[float, Detection]] = {}
         self._searched_at = self._frame_at = -math.inf
         self._searched: Pixels | None = None
+        self._still_s = SEARCH_STILL_S[0]
 
-    def step(self, now: float, frame_bgr: Pixels) -> tuple[Pixels | None, dict[int, Detection]]:
-        """The grey frame, if it was needed, and each track's face in it."""
+    def step(self, now: float, frame_bgr: Pixels) -> dict[int, Detection]:
+        """Each track's face in this frame."""
         # A slow camera's last frame still counts as recent.
         oldest = (
             now - COAST_S
@@ -44,37 +49,45 @@ class Tracker:
         self._tracks = {n: track for n, track in self._tracks.items() if track[0] >= oldest}
         self._frame_at = now
         search = self._is_search_due(now, frame_bgr)
-        if not search and not self._tracks:
-            return None, {}
-        grey, faces = to_grey(frame_bgr), dict[int, Detection]()
+        faces: dict[int, Detection] = {}
         for number, (_, last) in self._tracks.items():
-            face = self._detector.refine(grey, last)
+            face = self._detector.refine(frame_bgr, last)
             if face and not any(map(face.collides, faces.values())):
                 faces[number] = face
         if search or len(faces) < len(self._tracks):
-            self._search(grey, faces)
+            self._search(frame_bgr, faces)
         self._tracks.update({number: (now, face) for number, face in faces.items()})
-        return grey, faces
+        return faces
 
     def _is_search_due(self, now: float, frame_bgr: Pixels) -> bool:
         waited_s = now - self._searched_at
         if waited_s < (SEARCH_TRACKING_S if self._tracks else SEARCH_MOVING_S):
             return False
         thumbnail = halved(halved(to_grey(cv2.resize(frame_bgr, THUMBNAIL))))
-        if self._searched is not None and waited_s < SEARCH_STILL_S:
-            change = cv2.absdiff(thumbnail, self._searched)
-            # In the dark a face changes few levels, so the bar falls with the light.
-            if change.max() < min(MOTION_LEVELS, 2 + int(thumbnail.max()) // 16):
-                return False
+        if self._has_moved(thumbnail):
+            self._still_s = SEARCH_STILL_S[0]
+        elif waited_s < self._still_s:
+            return False
+        else:
+            self._still_s = min(2 * self._still_s, SEARCH_STILL_S[1])
         self._searched, self._searched_at = thumbnail, now
         return True
 
-    def _search(self, grey: Pixels, faces: dict[int, Detection]) -> None:
-        for proposal in self._detector.propose(grey, IN_FRAMES):
-            if (number := _overlapping(proposal, faces, 0.4)) is not None:
-                faces[number] = replace(faces[number], box=proposal.box)  # tracking only shifts it
+    def _has_moved(self, thumbnail: Pixels) -> bool:
+        """Since the last search, so that slow creeping adds up."""
+        if self._searched is None:
+            return True
+        # In the dark a face changes few levels, so the bar falls with the light.
+        bar = min(MOTION_LEVELS, 2 + cv2.norm(thumbnail, cv2.NORM_INF) // 16)
+        return cv2.norm(thumbnail, self._searched, cv2.NORM_INF) >= bar
+
+    def _search(self, frame_bgr: Pixels, faces: dict[int, Detection]) -> None:
+        for proposal in self._detector.propose(frame_bgr, IN_FRAMES):
+            if (number := _overlapping(proposal, faces, FRESH_BOX_OVERLAP)) is not None:
+                faces[number] = replace(faces[number], box=proposal.box)  # or its errors add up
+            if any(map(proposal.collides, faces.values())):
                 continue
-            face = self._detector.refine(grey, proposal)
+            face = self._detector.refine(frame_bgr, proposal)
             if face and not any(map(face.collides, faces.values())):
                 lost = {n: last for n, (_, last) in self._tracks.items() if n not in faces}
                 faces[_overlapping(face, lost, SAME_TRACK_OVERLAP) or next(self._numbers)] = face

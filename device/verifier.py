@@ -14,18 +14,26 @@ from facelatch.device.access import Access
 from facelatch.device.gallery import Entry, Gallery, Person
 from facelatch.device.home import open_home
 from facelatch.device.matching import Matcher
-from facelatch.device.quality import ENROLL_BRIGHTNESS, LIKE_SIZE, NAMEABLE_HEIGHT_PX, assess
+from facelatch.device.quality import (
+    ENROLL_BRIGHTNESS,
+    LIKE_SIZE,
+    NAMEABLE_HEIGHT_PX,
+    assess,
+    pose_of,
+)
 from facelatch.device.settings import read_settings
-from facelatch.models.align import aligned_crop
+from facelatch.models.align import grey_crop
 from facelatch.models.arrays import Floats, Pixels
-from facelatch.models.bundle import Bundle, Format, Runtime
+from facelatch.models.bundle import SPARE, Bundle, Format, Runtime
 from facelatch.models.errors import InputError
-from facelatch.models.pictures import read_photo, to_grey
-from facelatch.models.reader import IN_FRAMES, IN_PHOTOS, FaceReader
+from facelatch.models.finder import IN_FRAMES, IN_PHOTOS
+from facelatch.models.pictures import as_picture, read_photo, to_grey
+from facelatch.models.reader import FaceReader
 
 Picture = Pixels | str | os.PathLike[str] | BinaryIO  # a BGR array, or a file
 Box = tuple[int, int, int, int]  # x0, y0, x1, y1 in the upright picture
 LARGEST_FRAME_PIXELS = 3840 * 2160  # a larger array is a photo, and is searched like one
+SMALL_FRAME_PIXELS = 800 * 600  # of a larger one, only the parts that are needed are made grey
 
 
 class EnrollmentRefused(InputError):
@@ -69,10 +77,8 @@ class Verifier:
         chosen = self.settings.recognition
         if not bundle and chosen.bundle:
             bundle = self.home / chosen.bundle.expanduser()
-        self.reader = FaceReader(
-            Bundle(Path(bundle) if bundle else None),
-            runtime or chosen.runtime,
-            threads or chosen.threads,
+        self.reader, self.bundle_problem = _open_reader(
+            Path(bundle) if bundle else None, runtime or chosen.runtime, threads or chosen.threads
         )
         self.gallery = Gallery(self.home)
         self.networks_in_use = threading.RLock()
@@ -100,12 +106,12 @@ class Verifier:
         """Whether the main faces of two photos are one person's."""
         embeddings = []
         for picture in (first, second):
-            grey, _ = _grey(picture)
+            pixels = to_grey(_pixels(picture)[0])
             with self.networks_in_use:
-                face = self.reader.main_face(grey)
+                face = self.reader.main_face(pixels)
                 if not face or face.height < NAMEABLE_HEIGHT_PX:
                     raise InputError(f"{_label(picture)}: no face was found. Give a clearer photo.")
-                embeddings.append(self.reader.embed_face(grey, face))
+                embeddings.append(self.reader.embed_face(pixels, face))
         distance = float(np.linalg.norm(embeddings[0] - embeddings[1]))
         threshold = self.reader.thresholds.distance(self.settings.recognition.false_accept_rate)
         return Comparison(distance, threshold, distance <= threshold)
@@ -121,17 +127,20 @@ class Verifier:
             return self._loaded[1]
 
     def _read(self, picture: Picture) -> list[tuple[Face, float]]:
-        grey, span = _grey(picture)
-        is_frame = isinstance(picture, np.ndarray) and grey.size <= LARGEST_FRAME_PIXELS
-        limits = grey.shape[::-1] * 2
+        pixels, span = _pixels(picture)
+        area = pixels.shape[0] * pixels.shape[1]
+        is_frame = isinstance(picture, np.ndarray) and area <= LARGEST_FRAME_PIXELS
+        if not is_frame or area <= SMALL_FRAME_PIXELS:
+            pixels = to_grey(pixels)
+        limits = pixels.shape[1::-1] * 2
         faces = []
         with self.networks_in_use:
-            for found in self.reader.detector.detect(grey, IN_FRAMES if is_frame else IN_PHOTOS):
+            for found in self.reader.detector.detect(pixels, IN_FRAMES if is_frame else IN_PHOTOS):
                 x0, y0, x1, y1 = (
                     round(min(max(at, 0), limit) * span)
                     for at, limit in zip(found.box, limits, strict=True)
                 )
-                embedding = self.reader.embed_face(grey, found)
+                embedding = self.reader.embed_face(pixels, found)
                 faces.append(
                     (Face((x0, y0, x1, y1), found.landmarks * span, embedding), found.height)
                 )
@@ -139,36 +148,48 @@ class Verifier:
 
     def reference_crop(self, picture: Picture) -> Pixels:
         """The photo's face as the gallery keeps it, or a refusal."""
-        grey, _ = _grey(picture)
+        pixels = to_grey(_pixels(picture)[0])
         with self.networks_in_use:
-            faces = self.reader.detector.detect(grey, IN_PHOTOS)
+            faces = self.reader.detector.detect(pixels, IN_PHOTOS)
         rivals = [face for face in faces if face.height >= LIKE_SIZE * faces[0].height]
         if not faces:
-            flaw: str | None = f"no face was found. {_advice(grey)}"
+            flaw: str | None = f"no face was found. {_advice(pixels)}"
         elif len(rivals) > 1:
             flaw = f"there are several faces ({len(rivals)}) of like size. Crop it to one."
         else:
-            crop = aligned_crop(grey, faces[0].landmarks)
-            flaw = assess(faces[0], crop).flaw
+            crop = grey_crop(pixels, faces[0].landmarks)
+            flaw = assess(pose_of(faces[0]), crop).flaw
         if flaw:
             raise EnrollmentRefused(f"{_label(picture)}: {flaw}")
         return crop
 
 
-def _grey(picture: Picture) -> tuple[Pixels, float]:
+def _open_reader(
+    bundle: Path | None, runtime: Runtime | Format, threads: int
+) -> tuple[FaceReader, str | None]:
+    """With what is wrong, if only the bundle's spare copy would open."""
+    try:
+        return FaceReader(Bundle(bundle), runtime, threads), None
+    except InputError as error:
+        if not bundle or not (bundle / SPARE).is_dir():
+            raise
+        problem = f"{error} Until then its spare copy is in use."
+        return FaceReader(Bundle(bundle / SPARE), runtime, threads), problem
+
+
+def _pixels(picture: Picture) -> tuple[Pixels, float]:
     if isinstance(picture, np.ndarray):
-        return to_grey(picture), 1.0
+        return as_picture(picture), 1.0
     if picture is None:  # what cv2.imread gives for a wrong path
         raise InputError("Got None. Give a picture as a path or a BGR array.")
-    bgr, span = read_photo(Path(picture) if isinstance(picture, str | os.PathLike) else picture)
-    return to_grey(bgr), span
+    return read_photo(Path(picture) if isinstance(picture, str | os.PathLike) else picture)
 
 
 def _label(picture: Picture) -> str:
     return os.fspath(picture) if isinstance(picture, str | os.PathLike) else "The photo"
 
 
-def _advice(grey: Pixels) -> str:
-    if grey.max() < ENROLL_BRIGHTNESS:
+def _advice(pixels: Pixels) -> str:
+    if pixels.max() < ENROLL_BRIGHTNESS:
         return "The picture is too dark: add light."
     return "Give a sharp, upright photo taken from the front."

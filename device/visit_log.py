@@ -134,9 +134,8 @@ class VisitLog:
 
         self._transact(work)
 
-    def prune(self, limits: LogSettings) -> None:
+    def prune(self, limits: LogSettings, now: float) -> None:
         def work(database: sqlite3.Connection) -> None:
-            now = time.time()
             database.execute("DELETE FROM visits WHERE time < ?", [now - limits.keep_days * DAY_S])
             database.execute(
                 "DELETE FROM pictures WHERE visit IN "

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from facelatch.models.arrays import Floats, Pixels
+from facelatch.models.pictures import to_grey
 
 CROP_SIZE = 112
 # ArcFace's positions for the eyes, nose tip and mouth corners, the picture's left first.
@@ -54,14 +55,16 @@ def scale_of(matrix: Floats) -> float:
     return float(abs(a * d - b * c) ** 0.5)
 
 
-def warp(picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT) -> Pixels:
+def warp(
+    picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT, most: int = 8
+) -> Pixels:
     """A square cut from `picture` by `matrix`.
 
     `warpAffine` only samples, so shrinking with it would turn fine detail and sensor noise
-    into false edges. A large face is cut larger than asked, and then averaged down.
+    into false edges. A large face is cut up to `most` times larger, and then averaged down.
     """
     factor, scale = 1, scale_of(matrix)
-    while factor < 8 and scale * factor < 0.45:
+    while factor < most and scale * factor < 0.45:
         factor *= 2
     rows = matrix.tolist()
     enlarged = np.array([(a * factor, b * factor, (c + 0.5) * factor - 0.5) for a, b, c in rows])
@@ -69,6 +72,13 @@ def warp(picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CO
     while len(cut) > size:
         cut = halved(cut)
     return cut
+
+
+def grey_warp(
+    picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT
+) -> Pixels:
+    """Only a large frame is still in colour here, and a camera's frame has little fine detail."""
+    return to_grey(warp(picture, matrix, size, border, most=2 if picture.ndim == 3 else 8))
 
 
 def halved(picture: Pixels) -> Pixels:
@@ -79,3 +89,7 @@ def halved(picture: Pixels) -> Pixels:
 
 def aligned_crop(picture: Pixels, landmarks: Floats) -> Pixels:
     return warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE)
+
+
+def grey_crop(picture: Pixels, landmarks: Floats) -> Pixels:
+    return grey_warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE)

@@ -10,16 +10,18 @@ from pydantic import Field, PositiveInt
 
 from facelatch.models.documents import Form, checked, read_values
 from facelatch.models.errors import InputError
-from facelatch.models.runtime import LiteRtNetwork, OnnxNetwork
+from facelatch.models.front_ends import View
+from facelatch.models.runtime import OWN_FEED, Feed, LiteRtNetwork, OnnxNetwork
 from facelatch.models.thresholds import Thresholds
 
 FORMAT_VERSION = 1
 MANIFEST = "bundle.json"
+SPARE = "spare"  # a folder in a flashed bundle, with a second copy against a failing SD card
 SHIPPED = Path(__file__).parent / "shipped"
 MAX_NETWORK_BYTES = 500_000_000
 
 Format = Literal["int8.tflite", "float16.tflite", "float32.tflite", "int8.onnx", "float32.onnx"]
-Runtime = Literal["litert", "onnx"]
+Runtime = Literal["auto", "litert", "onnx"]
 NETWORKS = ("finder", "refiner", "mynet")
 # Each runtime's formats, the preferred one first.
 RUNTIME_FORMATS: dict[Runtime, tuple[Format, ...]] = {
@@ -38,10 +40,10 @@ class Variant(Form):
     thresholds: Thresholds
 
 
-class Manifest(Form):
+class Manifest(View):
     format_version: Literal[1]
     alignment: Literal["arcface-112"] = "arcface-112"
-    front_end: Literal["nr+grey"] = "nr+grey"
+    feed: Feed = OWN_FEED  # the embedder's
     embedding_size: PositiveInt
     variants: Annotated[dict[Format, Variant], Field(min_length=1)]
 
@@ -51,11 +53,15 @@ def sha256(content: bytes) -> str:
 
 
 def open_network(
-    content: bytes, file_format: Format, threads: int, accelerated: bool = False
+    content: bytes,
+    file_format: Format,
+    threads: int,
+    feed: Feed = OWN_FEED,
+    accelerated: bool = False,
 ) -> LiteRtNetwork | OnnxNetwork:
     if file_format.endswith(".onnx"):
-        return OnnxNetwork(content, threads, accelerated)
-    return LiteRtNetwork(content, threads)
+        return OnnxNetwork(content, threads, feed, accelerated)
+    return LiteRtNetwork(content, threads, feed)
 
 
 class Bundle:
@@ -73,10 +79,16 @@ class Bundle:
         self.manifest = checked(Manifest, values, f"{path} is damaged; copy or convert it again")
 
     def choose(self, wanted: Runtime | Format) -> Format:
-        """The format by that name, or the preferred one that this bundle has for that runtime."""
+        """The format by that name, or the preferred one that this bundle has for that runtime.
+
+        `auto` takes LiteRT if the bundle has files for it.
+        """
         for runtime, formats in RUNTIME_FORMATS.items():
             for file_format in formats:
-                if wanted in (runtime, file_format) and file_format in self.manifest.variants:
+                if (
+                    wanted in ("auto", runtime, file_format)
+                    and file_format in self.manifest.variants
+                ):
                     return file_format
         raise InputError(
             f"{self.folder} has no {wanted} files, only {', '.join(self.manifest.variants)}. "
@@ -95,9 +107,12 @@ class Bundle:
         self, network: str, file_format: Format, threads: int
     ) -> LiteRtNetwork | OnnxNetwork:
         content = self.content(network, file_format)
+        feed = self.manifest.feed if network == "mynet" else OWN_FEED
         try:
             # The finder's input has no fixed size, which would keep TensorRT building engines.
-            return open_network(content, file_format, threads, accelerated=network != "finder")
+            return open_network(
+                content, file_format, threads, feed, accelerated=network != "finder"
+            )
         except InputError:
             raise
         except Exception as error:  # the runtimes' errors share no base

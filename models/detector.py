@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from facelatch.models.arrays import Pixels
 from facelatch.models.detection import Detection
-from facelatch.models.finder import propose
+from facelatch.models.finder import IN_FRAMES, Search, propose
 from facelatch.models.refiner import refine
 from facelatch.models.runtime import Network
 
@@ -15,20 +15,22 @@ class Detector:
     def __init__(self, finder: Network, refiner: Network) -> None:
         self._finder, self._refiner = finder, refiner
 
-    def detect(self, grey: Pixels, smallest: float) -> list[Detection]:
-        """Faces at least `smallest` of the picture's shorter side high, largest first."""
+    def detect(self, picture: Pixels, search: Search) -> list[Detection]:
+        """Largest first."""
         faces: list[Detection] = []
-        for proposal in self.propose(grey, smallest):
+        for proposal in self.propose(picture, search):
             if any(known.sureness > CERTAIN and known.collides(proposal) for known in faces):
                 continue
-            face = self.refine(grey, proposal)
+            face = self.refine(picture, proposal, search)
             rivals = [known for known in faces if face and known.collides(face)]
             if face and all(face.sureness > rival.sureness for rival in rivals):
                 faces = [*(known for known in faces if known not in rivals), face]
         return sorted(faces, key=lambda face: -face.height)
 
-    def propose(self, grey: Pixels, smallest: float) -> list[Detection]:
-        return propose(self._finder, grey, smallest)
+    def propose(self, picture: Pixels, search: Search) -> list[Detection]:
+        return propose(self._finder, picture, search)
 
-    def refine(self, grey: Pixels, guess: Detection) -> Detection | None:
-        return refine(self._refiner, grey, guess)
+    def refine(
+        self, picture: Pixels, guess: Detection, search: Search = IN_FRAMES
+    ) -> Detection | None:
+        return refine(self._refiner, picture, guess, search.settled_px)

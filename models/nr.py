@@ -1,11 +1,10 @@
-"""NR, the edge front end, and the input that MyNet makes from a crop."""
+"""NR, the edge front end."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from facelatch.models.align import WINDOW
 from facelatch.models.arrays import Pixels
 
 # Four of Robinson's eight compass kernels. The other four are their negatives,
@@ -31,14 +30,14 @@ def nr(grey: Pixels) -> Pixels:
     return cv2.normalize(strength, np.empty_like(grey), 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
 
 
+def compass(grey: Pixels) -> list[Pixels]:
+    """The four responses with their signs, about 128."""
+    values = levelled(grey)
+    return [cv2.filter2D(values, -1, kernel / 2, delta=128) for kernel in COMPASS]
+
+
 def levelled(grey: Pixels) -> Pixels:
     """The same mean and contrast for every face, so that int8 loses nothing on a dim one."""
     mean, deviation = (value.item() for value in cv2.meanStdDev(grey))
     gain = LEVELS_PER_DEVIATION / max(deviation, 2.0)
     return cv2.addWeighted(grey, gain, grey, 0, 128 - gain * mean)
-
-
-def mynet_input(crop_grey: Pixels) -> Pixels:
-    """NR beside the grey window, which keeps what NR drops: which side of an edge is bright."""
-    window = crop_grey[WINDOW]
-    return cv2.merge([nr(window), levelled(window)])

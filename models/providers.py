@@ -14,6 +14,10 @@ LIBRARIES = Path("/usr/lib")
 BOARD_MODEL = Path("/proc/device-tree/model")
 
 
+def board_model() -> str:
+    return BOARD_MODEL.read_text(errors="replace") if BOARD_MODEL.exists() else ""
+
+
 def providers(content: bytes, available: Collection[str], runtime_version: str) -> list[Any]:
     chosen: list[Any] = [name for name in (CUDA,) if name in available] + [CPU]
     if TENSORRT in available:
@@ -30,7 +34,7 @@ def providers(content: bytes, available: Collection[str], runtime_version: str) 
 def _engine_folder(content: bytes, runtime_version: str) -> Path:
     """An engine is stale once the model, ONNX Runtime, TensorRT or the GPU changes."""
     tensorrt = sorted(path.name for path in LIBRARIES.glob("*/libnvinfer.so.*"))
-    gpu = BOARD_MODEL.read_bytes() if BOARD_MODEL.exists() else b""
+    gpu = board_model()
     key = hashlib.sha256(content + repr((runtime_version, tensorrt, gpu)).encode()).hexdigest()
     folder = platformdirs.user_cache_path("facelatch") / f"engine-{key[:16]}"
     folder.mkdir(parents=True, exist_ok=True)

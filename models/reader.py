@@ -6,16 +6,13 @@ import math
 
 import numpy as np
 
-from facelatch.models.align import aligned_crop
+from facelatch.models.align import grey_crop
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.bundle import Bundle, Format, Runtime
 from facelatch.models.detection import Detection
 from facelatch.models.detector import Detector
-from facelatch.models.nr import mynet_input
-
-# The smallest face to look for, as a share of the picture's shorter side.
-IN_FRAMES = 0.1
-IN_PHOTOS = 0.03
+from facelatch.models.finder import IN_PHOTOS
+from facelatch.models.pictures import to_grey
 
 
 def unit(vectors: Floats) -> Floats:
@@ -37,7 +34,7 @@ class FaceReader:
     """Not for use from two threads at once."""
 
     def __init__(
-        self, bundle: Bundle | None = None, runtime: Runtime | Format = "litert", threads: int = 1
+        self, bundle: Bundle | None = None, runtime: Runtime | Format = "auto", threads: int = 1
     ) -> None:
         self.bundle = bundle or Bundle()
         self.format = self.bundle.choose(runtime)
@@ -55,11 +52,11 @@ class FaceReader:
     def provider(self) -> str:
         return self.mynet.provider
 
-    def main_face(self, photo_grey: Pixels) -> Detection | None:
-        return subject(self.detector.detect(photo_grey, IN_PHOTOS), photo_grey.shape)
+    def main_face(self, photo: Pixels) -> Detection | None:
+        return subject(self.detector.detect(to_grey(photo), IN_PHOTOS), photo.shape)
 
     def embed(self, crop_grey: Pixels) -> Floats:
-        return unit(self.mynet(mynet_input(crop_grey)))
+        return unit(self.mynet(self.bundle.manifest.of(crop_grey)).ravel())
 
-    def embed_face(self, grey: Pixels, face: Detection) -> Floats:
-        return self.embed(aligned_crop(grey, face.landmarks))
+    def embed_face(self, picture: Pixels, face: Detection) -> Floats:
+        return self.embed(grey_crop(picture, face.landmarks))

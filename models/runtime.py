@@ -7,8 +7,10 @@ from typing import Any
 
 import cv2
 import numpy as np
+from pydantic import PositiveFloat
 
 from facelatch.models.arrays import Floats, Pixels
+from facelatch.models.documents import Form
 from facelatch.models.errors import InputError
 from facelatch.models.providers import providers
 from facelatch.models.quiet import silenced_stderr
@@ -16,20 +18,36 @@ from facelatch.models.quiet import silenced_stderr
 # One uint8 picture in, with or without a channel axis; its float outputs out, with no batch axis.
 Network = Callable[[Pixels], Floats]
 
-# What every network, in training too, is given for each pixel value.
-INPUT_VALUES = (np.arange(256, dtype=np.float32) - 128) / 64
+
+class Feed(Form):
+    """How a network wants its pixels. The kit's own networks take the defaults."""
+
+    centre: float = 128
+    spread: PositiveFloat = 64
+    channels_first: bool = False
+
+    @property
+    def values(self) -> Floats:
+        return (np.arange(256, dtype=np.float32) - self.centre) / self.spread
+
+    def batch(self, picture: Pixels, table: Floats) -> Floats:
+        batch = cv2.LUT(picture, table).reshape(1, *picture.shape[:2], -1)
+        return batch.transpose(0, 3, 1, 2).copy() if self.channels_first else batch
+
+
+OWN_FEED = Feed()
 
 
 def as_input(pictures: Pixels) -> Floats:
     """A batch of pictures as N×H×W×C floats."""
-    values: Floats = INPUT_VALUES[pictures].reshape(*pictures.shape[:3], -1)
+    values: Floats = OWN_FEED.values[pictures].reshape(*pictures.shape[:3], -1)
     return values
 
 
 class LiteRtNetwork:
     provider = "LiteRT"
 
-    def __init__(self, content: bytes, threads: int) -> None:
+    def __init__(self, content: bytes, threads: int, feed: Feed = OWN_FEED) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
         self._interpreter = Interpreter(model_content=content, num_threads=threads)
@@ -39,15 +57,16 @@ class LiteRtNetwork:
             self._interpreter.allocate_tensors()
         self._input, self._output = source["index"], result["index"]
         self._shape: tuple[int, ...] = ()
-        self._table = INPUT_VALUES
-        if source["dtype"] == np.int8:
-            step, zero = source["quantization"]
-            self._table = np.rint(INPUT_VALUES / step + zero).clip(-128, 127).astype(np.int8)
+        self._feed, self._table = feed, feed.values
+        if np.issubdtype(source["dtype"], np.integer):
+            (step, zero), limits = source["quantization"], np.iinfo(source["dtype"])
+            steps = np.rint(feed.values / (step or 1) + zero)
+            self._table = steps.clip(limits.min, limits.max).astype(source["dtype"])
         step, zero = result["quantization"]
         self._step, self._zero = np.float32(step or 1), np.float32(zero)
 
     def __call__(self, picture: Pixels) -> Floats:
-        batch = cv2.LUT(picture, self._table).reshape(1, *picture.shape[:2], -1)
+        batch = self._feed.batch(picture, self._table)
         if batch.shape != self._shape:
             self._interpreter.resize_tensor_input(self._input, batch.shape)
             self._interpreter.allocate_tensors()
@@ -59,7 +78,10 @@ class LiteRtNetwork:
 
 
 class OnnxNetwork:
-    def __init__(self, content: bytes, threads: int, accelerated: bool = False) -> None:
+    def __init__(
+        self, content: bytes, threads: int, feed: Feed = OWN_FEED, accelerated: bool = False
+    ) -> None:
+        self._feed, self._table = feed, feed.values
         self._session = onnx_session(content, threads, accelerated)
         self._input = self._session.get_inputs()[0].name
 
@@ -69,7 +91,7 @@ class OnnxNetwork:
         return str(self._session.get_providers()[0])
 
     def __call__(self, picture: Pixels) -> Floats:
-        batch = cv2.LUT(picture, INPUT_VALUES).reshape(1, *picture.shape[:2], -1)
+        batch = self._feed.batch(picture, self._table)
         values: Floats = self._session.run(None, {self._input: batch})[0][0]
         return values
 

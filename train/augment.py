@@ -7,7 +7,11 @@ import math
 import cv2
 import numpy as np
 
+from facelatch.models.align import warp
 from facelatch.models.arrays import Floats, Pixels
+from facelatch.train.recipe import Augment
+
+FACE_CENTRE = np.array([0.5, 0.625])  # as shares of an aligned crop
 
 
 def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
@@ -32,6 +36,23 @@ def chained(first: Floats, second: Floats) -> Floats:
     matrix: Floats = second[:, :2] @ first
     matrix[:, 2] += second[:, 2]
     return matrix
+
+
+def varied(
+    random: np.random.Generator, crop: Pixels, how: Augment, mirrored: bool, quarter_turns: int
+) -> Pixels:
+    if how.jitter or how.stretch:
+        centre = FACE_CENTRE * len(crop)
+        stretch = np.eye(2) + random.normal(0, how.stretch, (2, 2))
+        matrix = np.column_stack([stretch, centre - stretch @ centre])
+        matrix = chained(matrix, jitter(random, centre, how.jitter))
+        crop = warp(crop, matrix, len(crop), cv2.BORDER_REPLICATE)
+    if how.sharpening:
+        amount = random.uniform(0, how.sharpening)
+        crop = cv2.addWeighted(crop, 1 + amount, cv2.GaussianBlur(crop, (3, 3), 0), -amount, 0)
+    if random.random() < how.doorway_share:
+        crop = doorway(random, crop)
+    return np.ascontiguousarray(np.rot90(cv2.flip(crop, 1) if mirrored else crop, quarter_turns))
 
 
 def doorway(random: np.random.Generator, grey: Pixels, blur_share: float = 0.5) -> Pixels:

@@ -24,7 +24,7 @@ def fingerprint(parts: Iterable[str | bytes]) -> str:
 
 
 def file_stamp(path: Path) -> str:
-    status = path.stat()
+    status = path.stat() if path.exists() else path.lstat()  # a link may lead nowhere
     return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
 
 

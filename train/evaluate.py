@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from facelatch.models.arrays import Floats, Ints
-from facelatch.models.errors import InputError
 from facelatch.models.pictures import read_photo, to_grey
 from facelatch.models.reader import FaceReader
 from facelatch.models.thresholds import Thresholds
-from facelatch.train.faces import NOBODY, FaceFolder, photos_by_person
+from facelatch.train import one_shot
+from facelatch.train.listing import NOBODY, Listing, list_folder
 from facelatch.train.metrics import Roc, k_fold_accuracy
-from facelatch.train.pairs import DEFAULT_FOLDS, read_pairs
+from facelatch.train.pair_lists import DEFAULT_FOLDS, PairList, read_pairs
 from facelatch.train.progress import track
+from facelatch.train.sampling import neighbour_pairs
 
 FALSE_ACCEPT_RATES = (1e-2, 1e-3, 1e-4, 1e-5)
 DRAWN_PAIRS = 6000
+ONE_SHOT_TRIALS = 2000
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Evaluation:
     fold_accuracies: Floats
     roc: Roc
     thresholds: Thresholds
+    one_shot: dict[int, float]  # by the number of ways
 
     def summary(self) -> dict[str, Any]:
         folds = self.fold_accuracies
@@ -51,52 +53,40 @@ class Evaluation:
                 f"{rate:.0e}": {"true": true, "false": false}
                 for rate, (true, false) in kept.items()
             },
+            "one_shot": self.one_shot,
         }
 
 
-def evaluate(reader: FaceReader, photos: Path, pair_list: Path | None = None) -> Evaluation:
+def evaluate(
+    reader: FaceReader, photos: Path, pair_list: Path | None = None, ways: tuple[int, ...] = ()
+) -> Evaluation:
     """Accuracy on the listed pairs, or on drawn ones; accept rates on all pairs of their photos."""
-    if pair_list:
-        listed = read_pairs(pair_list, photos)
-        paths = sorted({path for pair in listed.pairs for path in pair})
-        rows = {path: row for row, path in enumerate(paths)}
-        pairs = np.array([[rows[path] for path in pair] for pair in listed.pairs])
-        person = np.unique([str(path.parent) for path in paths], return_inverse=True)[1]
-        folds = listed.folds
-    else:
-        folder = FaceFolder(photos)
-        named = np.flatnonzero(folder.person != NOBODY)
-        paths, person = [folder.paths[row] for row in named], folder.person[named]
-        pairs, folds = _drawn_pairs(person, photos), DEFAULT_FOLDS
-
+    listed = read_pairs(pair_list, photos) if pair_list else _drawn_pairs(photos)
+    paths, person, pairs = list(listed.listing.paths()), listed.listing.person, listed.pairs
+    tasks: dict[int, Ints] = {n: one_shot.draw_tasks(person, n, ONE_SHOT_TRIALS) for n in ways}
     embeddings = np.full((len(paths), reader.bundle.manifest.embedding_size), np.nan, np.float32)
     for row in track(range(len(paths)), "Reading faces"):
-        grey = to_grey(read_photo(paths[row])[0])
-        if face := reader.main_face(grey):
-            embeddings[row] = reader.embed_face(grey, face)
-    first, second = pairs.T
-    distances = np.linalg.norm(embeddings[first] - embeddings[second], axis=1)
-    fold = np.arange(len(pairs)) * folds // len(pairs)
+        picture = to_grey(read_photo(paths[row])[0])
+        if face := reader.main_face(picture):
+            embeddings[row] = reader.embed_face(picture, face)
+    distances = one_shot.euclidean(*embeddings[pairs.rows.T])
     return Evaluation(
         photos=len(paths),
         missed=[paths[row] for row in np.flatnonzero(np.isnan(embeddings[:, 0]))],
         pairs=len(pairs),
-        fold_accuracies=k_fold_accuracy(distances, person[first] == person[second], fold),
-        roc=Roc.of_all_pairs(embeddings, person),
+        fold_accuracies=k_fold_accuracy(distances, pairs.same, listed.folds),
+        roc=Roc.of_all_pairs(embeddings, person)
+        if listed.names_people
+        else Roc.of_pairs(distances, pairs.same),
         thresholds=reader.thresholds,
+        one_shot={n: one_shot.solved(embeddings, tasks[n]) / ONE_SHOT_TRIALS for n in ways},
     )
 
 
-def _drawn_pairs(person: Ints, photos: Path) -> Ints:
-    """Each photo with that person's next, and with someone else's, in order of person."""
-    groups = photos_by_person(np.arange(len(person)), person)
-    if not groups or len(set(person)) < 2:
-        raise InputError(
-            f"{photos} gives no pairs. Give a folder per person, "
-            "with two or more people and two or more photos of someone."
-        )
-    true = [pair for rows in groups for pair in pairwise(rows)]
-    random, pairs = np.random.default_rng(0), []
-    for first, second in true[:: -(-2 * len(true) // DRAWN_PAIRS)]:
-        pairs += [(first, second), (first, random.choice(np.flatnonzero(person != person[first])))]
-    return np.array(pairs)
+def _drawn_pairs(photos: Path) -> PairList:
+    folder = list_folder(photos)
+    named = np.flatnonzero(folder.person != NOBODY)
+    listing = Listing(photos, [folder.names[r] for r in named], folder.people, folder.person[named])
+    rows, random = np.arange(len(listing)), np.random.default_rng(0)
+    pairs = neighbour_pairs(rows, listing.person, random, DRAWN_PAIRS)
+    return PairList(listing, pairs, DEFAULT_FOLDS, names_people=True)

@@ -10,8 +10,8 @@ from facelatch.models import finder
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.train import networks
 from facelatch.train.augment import doorway, log_uniform, placing
+from facelatch.train.layers import Tensor
 from facelatch.train.loop import Batch, predict
-from facelatch.train.networks import Tensor
 from facelatch.train.scenes import Scene
 
 TILE = 96
@@ -108,13 +108,15 @@ def detection_loss(wanted: Tensor, outputs: Tensor, place_weight: float) -> Tens
 
 
 class FinderTask:
+    starts_trained = False
+
     def __init__(self, training: list[Scene], held_back: list[Scene], data_key: str) -> None:
         self.network = self.model = networks.finder()
-        self.data_key = data_key
+        self.kept, self.data_key = self.network.weights, data_key
         self._mosaics = Mosaics(training)
         self._validation = Mosaics(held_back).draw(np.random.default_rng(0), VALIDATION_TILES)
 
-    def batch(self, random: np.random.Generator, size: int, progress: float) -> Batch:
+    def batch(self, random: np.random.Generator, size: int, step: int) -> Batch:
         return self._mosaics.draw(random, size)
 
     def loss(self, batch: dict[str, Tensor], outputs: Tensor) -> Tensor:
@@ -125,7 +127,7 @@ class FinderTask:
             self._validation["cells"],
             predict(self.network, self._validation["pixels"]),
         )
-        proposed = outputs[..., 0] >= finder.PROPOSAL_LOGIT
+        proposed = outputs[..., 0] >= finder.IN_FRAMES.least_logit
         return {
             "score": -float(self.loss({"cells": wanted}, outputs)),
             "face_cells_found": float(proposed[wanted[..., 0] > 0].mean()),

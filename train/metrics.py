@@ -45,6 +45,11 @@ class Roc:
         true, false = (np.append(0, half.cumsum()) for half in counts.reshape(2, BINS))
         return cls(true, false, int((photos * (photos - 1) // 2).sum()), int(false[-1]))
 
+    @classmethod
+    def of_pairs(cls, distances: Floats, same: Flags) -> Roc:
+        true, false = (np.searchsorted(np.sort(distances[kind]), EDGES) for kind in (same, ~same))
+        return cls(true, false, int(same.sum()), int(np.isfinite(distances[~same]).sum()))
+
     def accept_rate(self, false_accept_rate: float) -> float:
         allowed = self.false_accepts <= false_accept_rate * self.false_pairs
         return float(self.true_accepts[allowed][-1] / max(self.true_pairs, 1))
@@ -63,17 +68,32 @@ class Roc:
         return float((1 + accepted - self.false_accepts / max(self.false_pairs, 1)).max() / 2)
 
 
-def k_fold_accuracy(distances: Floats, same: Flags, fold: Ints) -> Floats:
-    """Each fold's accuracy at the threshold that suits the other folds. NaN is always wrong."""
+def best_threshold(distances: Floats, same: Flags) -> float:
+    """The distance below which calling a pair a match is right most often."""
+    true, false = (np.sort(distances[kind & np.isfinite(distances)]) for kind in (same, ~same))
+    seen = np.unique([0.0, *true, *false])
+    between = np.append((seen[:-1] + seen[1:]) / 2, seen[-1] + 1e-6)
+    right = np.searchsorted(true, between) - np.searchsorted(false, between)
+    best = np.flatnonzero(right == right.max())
+    return float(between[best[len(best) // 2]])
 
-    def right_by_threshold(chosen: Flags) -> Ints:
-        true, false = (np.sort(distances[chosen & kind]) for kind in (same, ~same))
-        right: Ints = np.searchsorted(true, EDGES) - np.searchsorted(false, EDGES)
-        return right + int(np.isfinite(false).sum())
 
-    def accuracy(held: Flags) -> float:
-        others = right_by_threshold(~held)
-        best = np.flatnonzero(others == others.max())
-        return float(right_by_threshold(held)[best[len(best) // 2]] / held.sum())
+def k_fold_right(distances: Floats, same: Flags, folds: int) -> list[Flags]:
+    """Which pairs each fold gets right at the threshold that suits the others. NaN is wrong."""
+    fold, answers = np.arange(len(same)) * folds // len(same), []
+    for held in (fold == number for number in np.unique(fold)):
+        matched = distances[held] < best_threshold(distances[~held], same[~held])
+        answers.append((matched == same[held]) & np.isfinite(distances[held]))
+    return answers
 
-    return np.array([accuracy(fold == number) for number in np.unique(fold)])
+
+def interval(count: int, trials: int) -> tuple[float, float]:
+    """The exact 95% confidence interval of a share."""
+    from scipy.stats import binomtest
+
+    low, high = binomtest(count, trials).proportion_ci()
+    return float(low), float(high)
+
+
+def k_fold_accuracy(distances: Floats, same: Flags, folds: int) -> Floats:
+    return np.array([right.mean() for right in k_fold_right(distances, same, folds)])

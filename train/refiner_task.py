@@ -16,8 +16,8 @@ from facelatch.models.refiner import VIEW_SIZE, VIEW_TEMPLATE
 from facelatch.train import networks
 from facelatch.train.augment import chained, doorway, jitter, log_uniform, placing
 from facelatch.train.finder_task import detection_loss
+from facelatch.train.layers import Tensor
 from facelatch.train.loop import Batch, predict
-from facelatch.train.networks import Tensor
 from facelatch.train.progress import track
 from facelatch.train.scenes import Scene
 
@@ -25,7 +25,7 @@ Marked = tuple[Pixels, Floats]  # a picture, and five points in it
 VIEW_CENTRE = np.full(2, (VIEW_SIZE - 1) / 2)
 FACE_SHARE = 0.72
 CROP_SHARE = 0.55  # of the faces, when aligned crops are given beside the scenes
-MINING_SIDE, MINING_ROUNDS, MINING_LOGIT = 128, 3, -2.5
+MINING_SIDE, MINING_ROUNDS, MINING_LOGIT = 128, 4, -3.0
 VALIDATION_VIEWS = 3000
 
 
@@ -41,7 +41,7 @@ def mistakes(finder: keras.Model, scenes: list[Scene], random: np.random.Generat
         ]
         views = np.stack([warp(scene.grey, matrix, MINING_SIDE) for matrix in matrices])
         for matrix, cells in zip(matrices, predict(finder, views), strict=True):
-            guesses = np.array([points[4:] for _, points in decode(cells, MINING_LOGIT)])
+            guesses = np.array([guess.landmarks for guess in decode(cells, MINING_LOGIT)])
             guesses = moved(guesses.reshape(-1, 5, 2), cv2.invertAffineTransform(matrix))
             found += [(scene.grey, guess) for guess in guesses if _is_no_face(scene, guess)][:3]
     return found
@@ -102,16 +102,18 @@ class Views:
 
 
 class RefinerTask:
+    starts_trained = False
+
     def __init__(self, training: Views, held_back: Views, data_key: str) -> None:
         self.network = self.model = networks.refiner()
-        self.data_key = data_key
+        self.kept, self.data_key = self.network.weights, data_key
         self._training, self._held_back = training, held_back
 
     @cached_property
     def _validation(self) -> Batch:
         return self._held_back.draw(np.random.default_rng(0), VALIDATION_VIEWS)
 
-    def batch(self, random: np.random.Generator, size: int, progress: float) -> Batch:
+    def batch(self, random: np.random.Generator, size: int, step: int) -> Batch:
         return self._training.draw(random, size)
 
     def loss(self, batch: dict[str, Tensor], outputs: Tensor) -> Tensor:

@@ -9,13 +9,20 @@ from typing import Any
 import keras
 import numpy as np
 
+from facelatch.models.bundle import SHIPPED
 from facelatch.models.errors import InputError
 from facelatch.models.files import replacing
 from facelatch.train import networks
-from facelatch.train.recipe import MyNetRecipe, Recipe, read_recipe
+from facelatch.train.recipe import EmbedderRecipe, Recipe, read_recipe
 
+SHIPPED_RUNS = {
+    "detector": SHIPPED.parent / "weights" / "detector",
+    "embedder": SHIPPED.parent / "weights" / "mynet",
+}
 RECIPE_FILE = "recipe.json"
-_MAY_CHANGE = {stage: {"steps", "check_every"} for stage in ("schedule", "finder", "refiner")}
+_MAY_CHANGE = {
+    stage: {"steps", "check_every", "then"} for stage in ("schedule", "finder", "refiner")
+}
 
 
 def open_run(run: Path, recipe: Recipe) -> None:
@@ -59,8 +66,8 @@ def recipe_of(run: Path) -> Recipe:
 
 def trained_networks(run: Path) -> dict[str, keras.Model]:
     recipe = recipe_of(run)
-    if isinstance(recipe, MyNetRecipe):
-        built = [networks.mynet(recipe.network)]
+    if isinstance(recipe, EmbedderRecipe):
+        built = [networks.embedder(recipe.network, recipe.view)]
     else:
         built = [networks.finder(), networks.refiner()]
     for network in built:

@@ -9,10 +9,10 @@ import numpy as np
 
 from facelatch.models.arrays import Floats
 from facelatch.models.errors import InputError
-from facelatch.train.faces import FaceFolder
+from facelatch.train.faces import Faces
 
 
-def stored_for(faces: FaceFolder, path: Path, name: str) -> Floats:
+def stored_for(faces: Faces, path: Path, name: str) -> Floats:
     """The array `name` from an .npz whose `paths` say whose each row is."""
     try:
         with np.load(path) as stored:
@@ -22,9 +22,9 @@ def stored_for(faces: FaceFolder, path: Path, name: str) -> Floats:
         raise InputError(
             f"{path} cannot be used ({error}). Give an .npz with `paths` and `{name}`."
         ) from error
-    if missing := [face for face in faces.names if face not in rows]:
+    if missing := [face for face in faces.listing.names if face not in rows]:
         raise InputError(
             f"{path} lacks {len(missing)} of the faces, such as {missing[0]}. "
-            f"Its paths must be relative to {faces.root}."
+            f"Its paths must be relative to {faces.listing.root}."
         )
-    return values[[rows[face] for face in faces.names]]
+    return values[[rows[face] for face in faces.listing.names]]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,8 +11,9 @@ import numpy as np
 from facelatch.models.arrays import Floats, Ints
 from facelatch.models.errors import InputError
 from facelatch.models.reader import unit
-from facelatch.train.faces import FaceFolder
-from facelatch.train.recipe import MyNetRecipe
+from facelatch.train.cache import cached_rows
+from facelatch.train.faces import Faces
+from facelatch.train.recipe import EmbedderRecipe
 from facelatch.train.stored import stored_for
 from facelatch.train.teacher import ask_teacher
 
@@ -34,8 +35,17 @@ def _joined(sources: list[tuple[float, Floats]], rows: Ints) -> Floats:
     return np.hstack([weight * unit(values[rows].astype(np.float32)) for weight, values in sources])
 
 
+def own_targets(faces: Faces, embed: Callable[[range], Floats], key: str) -> Targets:
+    """What a network says before it is fine-tuned."""
+    values = cached_rows(
+        f"start-{faces.key}-{key}", len(faces), lambda rows: {"all": embed(rows)}, "Embedding"
+    )["all"]
+    size = values.shape[1]
+    return Targets([(1.0, values)], [], np.zeros(size, np.float32), np.eye(size, dtype=np.float32))
+
+
 def teacher_targets(
-    teachers: Sequence[Path], faces: FaceFolder, training_rows: Ints, recipe: MyNetRecipe
+    teachers: Sequence[Path], faces: Faces, training_rows: Ints, recipe: EmbedderRecipe
 ) -> Targets:
     """The teachers side by side, cut by PCA to the size of MyNet's embedding."""
     weights = recipe.loss.teacher_weights or (1.0,) * len(teachers)

@@ -13,7 +13,7 @@ from facelatch.models.align import CROP_SIZE, WINDOW
 from facelatch.models.arrays import Floats
 from facelatch.models.errors import InputError
 from facelatch.train.cache import cached_rows, fingerprint
-from facelatch.train.faces import FaceFolder
+from facelatch.train.faces import Faces
 
 HINT_STEPS_PER_DEVIATION = 24  # hints are stored as int8, which then spans ±5 deviations
 STATISTICS_FACES = 256
@@ -63,7 +63,7 @@ def _cut_to_window(maps_nchw: Floats) -> Floats:
     return maps_nchw[:, :, rows, columns].transpose(0, 2, 3, 1)
 
 
-def ask_teacher(path: Path, hints: Sequence[str], faces: FaceFolder) -> tuple[Floats, list[Floats]]:
+def ask_teacher(path: Path, hints: Sequence[str], faces: Faces) -> tuple[Floats, list[Floats]]:
     """Each face's embedding, and its standardised inner maps as int8."""
     teacher = OnnxTeacher(path, hints)
     sample = np.unique(np.linspace(0, len(faces) - 1, STATISTICS_FACES).astype(int))

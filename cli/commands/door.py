@@ -8,6 +8,7 @@ import stat
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -63,10 +64,13 @@ def run(
         answering(service),
         closing(Integrations(service)) as integrations,
         ExitStack() as page,
+        ThreadPoolExecutor(1, "page") as starting,
     ):
         service.listen("printer", event_printer(as_json))
         if web.address and (listen or isinstance(service.camera, LiveCamera)):
-            page.enter_context(_page(service, web, integrations.apply))
+            # Its libraries take longer to load than all the rest, and a visitor may be waiting.
+            service.facts["page"] = "starting"
+            starting.submit(page.enter_context, _page(service, web, integrations.apply))
         if pins == "mock" or _has_keyboard():
             threading.Thread(target=_press_on_enter, args=[service], daemon=True).start()
         service.run(Heartbeat(service.health))
@@ -77,19 +81,20 @@ def _page(
     service: Service, web: WebSettings, on_change: Callable[[Settings], None]
 ) -> Iterator[None]:
     """A page that cannot start is a problem to report, and no reason to keep anyone out."""
-    from facelatch.device.web.credentials import Credentials
-    from facelatch.device.web.server import WebServer
-
     with ExitStack() as opened:
         try:
+            from facelatch.device.web.credentials import Credentials
+            from facelatch.device.web.server import WebServer
+
             server = opened.enter_context(closing(WebServer(service, web, on_change)))
             words = f"The page is at {server.url}"
             if code := Credentials(service.verifier.home).setup_code():
                 is_log = "NOTIFY_SOCKET" in os.environ or not (sys.stderr.isatty() or _is_pipe(2))
                 words += f" (set-up code: {'run `facelatch password code`' if is_log else code})"
-        except (InputError, OSError) as error:
-            words = service.problems["page"] = str(error)
-        print(words, file=sys.stderr, flush=True)
+            print(words, file=sys.stderr, flush=True)
+        except Exception as error:  # on this thread, anything else would go unseen
+            service.facts["page"] = None
+            service.report("page", str(error))
         yield
 
 

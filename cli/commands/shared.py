@@ -21,7 +21,7 @@ BundleOption = Annotated[
     typer.Option(envvar="FACELATCH_BUNDLE", help="A bundle's folder, in place of the shipped one."),
 ]
 RuntimeOption = Annotated[
-    str | None, typer.Option(help="litert, onnx, or a format such as float32.tflite.")
+    str | None, typer.Option(help="auto, litert, onnx, or a format such as float32.tflite.")
 ]
 
 

@@ -1,8 +1,7 @@
-"""Train, convert, evaluate and benchmark."""
+"""Train, study, convert and evaluate."""
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 from typing import Annotated, Any, cast, get_args
 
@@ -12,7 +11,6 @@ from facelatch.commands.shared import (
     AsJson,
     BundleOption,
     RuntimeOption,
-    open_verifier,
     print_json,
     print_table,
 )
@@ -21,8 +19,10 @@ from facelatch.models.quiet import silenced_stderr
 
 
 def train(
-    recipe: Annotated[Path, typer.Argument(help="A TOML file, or mynet, siamese or detector.")],
-    data: Annotated[Path, typer.Argument(help="A folder of faces, or COCO keypoint labels.")],
+    recipe: Annotated[
+        Path, typer.Argument(help="A TOML file, or finetune, siamese, mynet or detector.")
+    ],
+    data: Annotated[Path, typer.Argument(help="A folder of faces, a pair list, or COCO labels.")],
     out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
     teacher: Annotated[
         list[Path] | None, typer.Option(help="An ONNX embedder or stored embeddings. May repeat.")
@@ -30,23 +30,60 @@ def train(
     landmarks: Annotated[
         Path | None, typer.Option(help="For the detector: stored landmarks of aligned crops.")
     ] = None,
+    start_from: Annotated[
+        Path | None, typer.Option(help="A run to take the first weights from, or `shipped`.")
+    ] = None,
 ) -> None:
     """Train MyNet or the face detector."""
     from facelatch.train.recipe import read_recipe
 
     chosen = read_recipe(recipe)  # before TensorFlow's slow import
     _start_keras()
+    from facelatch.train.runs import SHIPPED_RUNS
     from facelatch.train.trainer import train
 
-    train(chosen, data, out, teacher or [], landmarks)
+    start = SHIPPED_RUNS["embedder"] if start_from == Path("shipped") else start_from
+    train(chosen, data, out, teacher or [], landmarks, start)
     print(f"The best weights are in {out}. Next: facelatch convert --help")
+
+
+def study(
+    name: Annotated[Path, typer.Argument(help="orl, omniglot, nr, or a TOML file like theirs.")],
+    data: Annotated[Path, typer.Argument(help="The folder of that study's pictures.")],
+    out: Annotated[Path, typer.Option(help="For the report. The same command resumes it.")],
+    published: Annotated[
+        bool, typer.Option("--published", help="Train at the published scale, which needs a GPU.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Rerun a published experiment with MyNet beside it, in about an hour of CPU."""
+    from facelatch.train.studies.plan import read_plan
+
+    plan = read_plan(name, published)
+    _start_keras()
+    from facelatch.train.studies import nr, omniglot, orl
+    from facelatch.train.studies.report import Report, cell
+
+    report = Report(out)
+    {"nr": nr.run, "omniglot": omniglot.run, "orl": orl.run}[plan.protocol](plan, data, report)
+    report.write()
+    if as_json:
+        print((out / "results.json").read_text())
+        return
+    for title, table in report.tables.items():
+        print_table([title, *list(table[0])[1:]], [list(map(cell, row.values())) for row in table])
+        print()
+    print(f"The tables and plots are in {out / 'report.md'}.")
 
 
 def convert(
     faces: Annotated[Path, typer.Option(help="The faces that MyNet was trained on.")],
     out: Annotated[Path, typer.Option(help="A new folder for the bundle.")],
     runs: Annotated[
-        list[Path] | None, typer.Argument(help="A missing network comes from the shipped weights.")
+        list[Path] | None,
+        typer.Argument(
+            help="Runs, or an ONNX or TFLite embedder. The shipped weights stand in for the rest."
+        ),
     ] = None,
     strangers: Annotated[
         Path | None, typer.Option(help="One photo a person, a folder per group, for thresholds.")
@@ -57,6 +94,9 @@ def convert(
     formats: Annotated[
         list[str] | None, typer.Option("--format", help="Keep only this format. May repeat.")
     ] = None,
+    pixel_range: Annotated[
+        tuple[float, float], typer.Option(help="What an embedder file takes for black and white.")
+    ] = (-1, 1),
     as_json: AsJson = False,
 ) -> None:
     """Quantise training runs into a bundle, and report what shrank."""
@@ -69,7 +109,8 @@ def convert(
     _start_keras()
     from facelatch.convert.converter import convert
 
-    report = convert(runs or [], faces, out, strangers, scenes, cast(list[Format], formats or []))
+    chosen = cast(list[Format], formats or [])
+    report = convert(runs or [], faces, out, strangers, scenes, chosen, pixel_range)
     if as_json:
         print(report.as_json())
     else:
@@ -82,7 +123,11 @@ def evaluate(
         Path, typer.Argument(help="A folder with a folder per person, or a pair list.")
     ],
     pairs: Annotated[
-        Path | None, typer.Option(help="A list in LFW's form. By default the folder's pairs.txt.")
+        Path | None,
+        typer.Option(help="A list as CSV or in LFW's form. By default the folder's pairs.txt."),
+    ] = None,
+    ways: Annotated[
+        list[int] | None, typer.Option(min=1, help="Add N-way one-shot tasks. May repeat.")
     ] = None,
     roc: Annotated[Path, typer.Option(help="Where to save the ROC plot.")] = Path("roc.png"),
     as_json: AsJson = False,
@@ -99,8 +144,8 @@ def evaluate(
         photos, pairs = photos.parent, photos
     elif not pairs and (photos / "pairs.txt").is_file():
         pairs = photos / "pairs.txt"
-    reader = FaceReader(Bundle(bundle), cast(Any, runtime or "litert"))
-    result = evaluate(reader, photos, pairs)
+    reader = FaceReader(Bundle(bundle), cast(Any, runtime or "auto"))
+    result = evaluate(reader, photos, pairs, tuple(ways or ()))
     figures = {"format": reader.format, **result.summary()}
     if as_json:
         print_json(figures)
@@ -117,51 +162,16 @@ def evaluate(
                 )
                 for rate, v in figures["at_bundle_thresholds"].items()
             ),
+            *((f"{n}-way one-shot", f"{share:.1%}") for n, share in result.one_shot.items()),
             ("ROC plot", roc),
         ]
         print_table([reader.format, ""], rows)
-    plot_roc(result.roc, f"{photos.resolve().name}, {reader.format}", roc)
-
-
-def bench(
-    peers: Annotated[
-        Path | None, typer.Option(help="A folder with YuNet and MobileFaceNet, to time beside us.")
-    ] = None,
-    frame: Annotated[Path | None, typer.Option(help="A photo to use as the frame.")] = None,
-    page: Annotated[bool, typer.Option("--page", help="Time the web page under load.")] = False,
-    rounds: Annotated[int, typer.Option(min=1, max=100_000)] = 300,
-    as_json: AsJson = False,
-    bundle: BundleOption = None,
-    runtime: RuntimeOption = None,
-) -> None:
-    """Time a whole 640×480 frame with one face, on one thread, stage by stage."""
-    from facelatch.device.bench import benchmark
-    from facelatch.device.web.bench import benchmark_page
-
-    with tempfile.TemporaryDirectory() as home:
-        verifier = open_verifier(bundle, runtime, Path(home))
-        figures: dict[str, Any] = (
-            benchmark_page(verifier) if page else benchmark(verifier, frame, peers, rounds)
-        )
-    if as_json:
-        print_json(figures)
-        return
-    if page:
-        print_table(["", "ms"], [(what, f"{ms:.2f}") for what, ms in figures.items()])
-        return
-    sides = [figures[side] for side in ("facelatch", "peer") if side in figures]
-    rows = [
-        [stage, *(f"{side['ms'][stage]:.2f}" if stage in side["ms"] else "" for side in sides)]
-        for stage in sides[0]["ms"]
-    ]
-    print_table(["Median ms", *(side["name"] for side in sides)], rows)
-    if "speedup" in figures:
-        print(f"facelatch is {figures['speedup']:.2f}× as fast.")
+    plot_roc({reader.format: result.roc}, photos.resolve().name, roc)
 
 
 def _start_keras() -> None:
     """TensorFlow logs errors as it looks for a GPU that is not there."""
     with silenced_stderr():
-        from facelatch.train.loop import device_name
+        from facelatch.train.devices import device_names
 
-        device_name()
+        device_names()

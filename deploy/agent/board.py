@@ -90,6 +90,8 @@ class Environment:
 
     def __init__(self, board: Board, requirements: list[str]) -> None:
         self._board, self._requirements = board, [*requirements, *board.pip]
+        if board.gpu and "onnxruntime" in requirements:  # the GPU's build takes its place
+            self._requirements.remove("onnxruntime")
         if board.uses_system_python and not missing_packages(board):
             query = "import numpy; print(numpy.__version__)"
             version = run(sys.executable, "-Ic", query, advice="Reinstall python3-numpy.")

@@ -87,7 +87,7 @@ def _provision(plan: Plan, kind: board.Board) -> str | None:
     request = {
         "defaults": {
             "web": {"listen": "0.0.0.0:8421"},
-            "recognition": {"runtime": "onnx" if kind.gpu else "litert"},
+            "recognition": {"runtime": "onnx" if kind.gpu else "auto"},
         },
         "settings": plan.settings,
         "setup_code": plan.setup_code,

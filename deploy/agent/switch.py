@@ -77,6 +77,7 @@ def _await_health(release: Path, needs_camera: bool) -> None:
     while time.monotonic() < deadline:
         report = status()
         well = report.get("release") == release.name and (report["camera_ok"] or not needs_camera)
+        well = well and report.get("page") != "starting"
         if not well or report["pid"] != pid:
             since, pid = time.monotonic(), report["pid"] if well else None
         elif time.monotonic() - since > STEADY_S:

@@ -17,6 +17,8 @@ Driver = Callable[[], Generator[Pixels, None, None]]
 STALL_S = 3.0
 OPEN_S = 10.0
 TICK_S = 0.2
+# A still scene on a thrifty codec repeats exactly too, but only until its next key frame.
+FROZEN_S = 15.0
 RETRY_S = (0.25, 4.0)  # the first wait, which doubles, and the longest
 log = logging.getLogger(__name__)
 
@@ -27,6 +29,7 @@ class LiveCamera:
         self._driver, self._label = driver, label
         self._newest: Frame | None = None
         self._arrived = threading.Condition()
+        self._sample, self._changed_at = b"", 0.0
 
     def frames(self) -> Generator[Frame, None, None]:
         stop = threading.Event()
@@ -48,13 +51,17 @@ class LiveCamera:
         wait_s = RETRY_S[0]
         while not stop.is_set():
             cause = "it stopped sending frames. Check its cable or network."
+            opened_at = time.monotonic()
             try:
                 with closing(self._driver()) as pictures:
                     for picture in pictures:
                         if stop.is_set():
                             return
-                        self._deliver(picture)
-                        wait_s = RETRY_S[0]
+                        if not self._is_frozen(picture):
+                            self._deliver(picture)
+                            wait_s = RETRY_S[0]
+                        elif time.monotonic() - opened_at > FROZEN_S:
+                            raise InputError("its picture is frozen. Restart the camera.")
             except InputError as error:
                 cause = str(error)
             except Exception as error:  # a library's own words could hold the address
@@ -64,6 +71,14 @@ class LiveCamera:
             self.problem = problem
             stop.wait(wait_s)
             wait_s = min(2 * wait_s, RETRY_S[1])
+
+    def _is_frozen(self, picture: Pixels) -> bool:
+        """A sensor's noise changes every frame. An old face must not stay there to be enrolled."""
+        if (
+            sample := picture[len(picture) // 32 :: len(picture) // 16 + 1].tobytes()
+        ) != self._sample:
+            self._sample, self._changed_at = sample, time.monotonic()
+        return time.monotonic() - self._changed_at > FROZEN_S
 
     def _deliver(self, picture: Pixels) -> None:
         if self.problem:

@@ -23,11 +23,11 @@ class Capture:
     def step(
         self, now: float, sightings: list[Sighting], visits: Visits
     ) -> tuple[Visit, Sighting] | None:
-        nearest = max(sightings, key=lambda seen: seen.quality.height_px, default=None)
+        nearest = max(sightings, key=lambda seen: seen.pose.height_px, default=None)
         if not nearest or not nearest.close:
             return None
-        least_px = LIKE_SIZE * nearest.quality.height_px
-        if sum(seen.quality.height_px >= least_px for seen in sightings) > 1:
+        least_px = LIKE_SIZE * nearest.pose.height_px
+        if sum(seen.pose.height_px >= least_px for seen in sightings) > 1:
             self.obstacle, self._views = "there were several faces. Come alone.", []
             return None
         if flaw := nearest.quality.flaw:

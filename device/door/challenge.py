@@ -17,6 +17,7 @@ from typing import Literal
 from facelatch.device.door.events import Side
 from facelatch.device.door.parallax import FAR_TURN, SOLID_RELIEF_PX, is_foreshortened, relief_px
 from facelatch.device.door.sighting import Sighting, within
+from facelatch.device.quality import Pose
 from facelatch.models.arrays import Floats
 
 # Changes of the nose's offset from where it rested, in eye distances.
@@ -68,6 +69,12 @@ class Challenge:
     def prompt(self) -> Side | None:
         return self._plan[0][1] if self._phase in ("prompted", "turning") else None
 
+    def wants_embedding(self, pose: Pose) -> bool:
+        """Only for the views that can count: a full turn, and the return from it."""
+        if self._phase == "returning":
+            return self._toward(pose) <= CENTRED
+        return self._phase != "idle" and self._toward(pose) >= TURNED
+
     def step(self, now: float, seen: Sighting | None) -> Side | Verdict | None:
         """A side to prompt for, the verdict, or None while it goes on."""
         if now - self._seen_at > UNSEEN_S:
@@ -79,8 +86,7 @@ class Challenge:
         self._seen_at = now
         if seen.passive_score is not None:
             self._passive_scores.append(seen.passive_score)
-        toward = seen.quality.turn - self._rest.quality.turn
-        toward *= 1 if self._plan[0][1] == "left" else -1
+        toward = self._toward(seen.pose)
         if abs(toward) < TURNED and is_foreshortened(self._rest, seen):
             return Verdict(FLAT)  # at once, since paper that is turned further can fool the rest
         if self._phase == "idle":
@@ -93,6 +99,9 @@ class Challenge:
             self._phase, self._deadline = "turning", now + FINISH_S
             self._shortfall, self._solid_frames = "did not turn far enough", 0
         return self._turning(now, seen, toward) if toward >= TURNED else None
+
+    def _toward(self, pose: Pose) -> float:
+        return (pose.turn - self._rest.pose.turn) * (1 if self._plan[0][1] == "left" else -1)
 
     def _idle(self, now: float, toward: float) -> Side | Verdict | None:
         if abs(toward) >= STARTED:

@@ -13,7 +13,7 @@ from facelatch.device.door.challenge import Challenge, Verdict, draw_plan
 from facelatch.device.door.events import Event, Side
 from facelatch.device.door.lockout import Lockout
 from facelatch.device.door.sighting import Sighting
-from facelatch.device.door.visit import Visit
+from facelatch.device.door.visit import Visit, is_usable
 from facelatch.device.door.visits import Visits, event_for
 from facelatch.device.matching import Matcher
 from facelatch.device.settings import DoorSettings
@@ -42,9 +42,11 @@ class Door:
     def is_challenging(self, track: int) -> bool:
         return self._trial is not None and self._trial[1].track == track
 
-    def wants_embedding(self, now: float, track: int) -> bool:
-        visit = self.visits.of_track(track)
-        return not visit or self.is_challenging(track) or visit.wants_embedding(now)
+    def wants_embedding(self, now: float, seen: Sighting) -> bool:
+        if self._trial and self.is_challenging(seen.track):
+            return self._trial[1].wants_embedding(seen.pose)
+        visit = self.visits.of_track(seen.track)
+        return is_usable(seen) and (not visit or visit.wants_embedding(now))
 
     def step(
         self,

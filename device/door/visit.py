@@ -27,6 +27,7 @@ FRAMES_A_LOOK = 3
 SAMPLE_EVERY_S = 0.05
 LOOK_EVERY_S = 0.25
 RECHECK_EVERY_S = 0.5
+NAMED_RECHECK_EVERY_S = 1.0  # no unlock rests on it: the challenge checks each turn's face itself
 UNKNOWN_AFTER_S = 4.0
 BETTER = 1.3
 USABLE_TURN = 0.45
@@ -36,7 +37,7 @@ CHALLENGE_HEIGHT_PX = 60  # a smaller face shows too little parallax
 
 
 def is_usable(seen: Sighting) -> bool:
-    return seen.quality.nameable and abs(seen.quality.turn) <= USABLE_TURN
+    return seen.pose.nameable and abs(seen.pose.turn) <= USABLE_TURN
 
 
 @dataclass(eq=False)
@@ -77,12 +78,14 @@ class Visit:
         return sum(was_clear for _, was_clear, _ in self._looks) >= 2
 
     def wants_embedding(self, now: float) -> bool:
-        undecided = not self.announced and not self.person_id
-        return now - self.checked_at >= (SAMPLE_EVERY_S if undecided else RECHECK_EVERY_S)
+        if not self.announced and not self.person_id:
+            return now - self.checked_at >= SAMPLE_EVERY_S
+        every_s = NAMED_RECHECK_EVERY_S if self.person_id else RECHECK_EVERY_S
+        return now - self.checked_at >= every_s
 
     def observe(self, now: float, seen: Sighting) -> None:
         self.seen_at, self.face = now, seen.face
-        self._recent.append((now, seen.quality.turn, seen.quality.height_px))
+        self._recent.append((now, seen.pose.turn, seen.pose.height_px))
         if seen.embedding is not None and is_usable(seen):
             self.checked_at = now
             self.samples.append(seen)
@@ -131,10 +134,10 @@ class Visit:
     def is_waiting_at_door(self, now: float, seen: Sighting) -> bool:
         """Close, facing the camera and still, so that someone who walks up does not fail."""
         start = max((at for at, _, _ in self._recent if at <= now - STEADY_S + 1e-6), default=None)
-        if start is None or not seen.close or seen.quality.height_px < CHALLENGE_HEIGHT_PX:
+        if start is None or not seen.close or seen.pose.height_px < CHALLENGE_HEIGHT_PX:
             return False
         _, turns, heights = zip(*(pose for pose in self._recent if pose[0] >= start), strict=True)
         steady = max(turns) - min(turns) <= STEADY_TURN and max(heights) <= STEADY_GROWTH * min(
             heights
         )
-        return bool(steady) and abs(seen.quality.turn) <= FACING_TURN
+        return bool(steady) and abs(seen.pose.turn) <= FACING_TURN

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Protocol
 
 from facelatch.models.errors import InputError
+from facelatch.models.providers import board_model
 
-MODEL_FILE = Path("/proc/device-tree/model")
 BOUNCE_S = 0.03  # how long a level must hold; much more would swallow a quick press
 
 Switch = Callable[[bool], None]
@@ -26,7 +25,7 @@ class Board(Protocol):
 
 
 def this_board() -> str:
-    model = MODEL_FILE.read_text(errors="replace") if MODEL_FILE.exists() else ""
+    model = board_model()
     return "pi" if "Raspberry Pi" in model else "jetson" if "NVIDIA" in model else "none"
 
 

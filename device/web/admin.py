@@ -8,9 +8,8 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import SecretStr
 
+from facelatch.device.service import Service
 from facelatch.device.settings import MqttSettings, Settings, change_settings
-from facelatch.device.verifier import Verifier
-from facelatch.device.visit_log import VisitLog
 from facelatch.device.web.credentials import Credentials
 from facelatch.models.documents import Form
 from facelatch.models.errors import InputError
@@ -44,9 +43,9 @@ def _shown(settings: Settings) -> Sections:
 
 
 def admin_routes(
-    verifier: Verifier, credentials: Credentials, on_change: Callable[[Settings], None]
+    service: Service, credentials: Credentials, on_change: Callable[[Settings], None]
 ) -> APIRouter:
-    router = APIRouter(prefix="/api", tags=["settings"])
+    router, verifier = APIRouter(prefix="/api", tags=["settings"]), service.verifier
 
     @router.get("/settings")
     def get_settings() -> Sections:
@@ -58,7 +57,7 @@ def admin_routes(
             if others := set(values) - EDITABLE.get(section, set()):
                 raise InputError(f"{section}.{others.pop()} cannot be set here. Edit config.toml.")
         verifier.settings = change_settings(verifier.home, changes)
-        VisitLog(verifier.home).prune(verifier.settings.log)
+        service.recorder.prune()
         on_change(verifier.settings)
         return _shown(verifier.settings)
 

@@ -37,7 +37,7 @@ def make_app(service: Service, on_change: Callable[[Settings], None]) -> FastAPI
         live_routes(service, partial(is_signed_in, credentials=credentials)),
         people_routes(verifier),
         visit_routes(verifier.gallery),
-        admin_routes(verifier, credentials, on_change),
+        admin_routes(service, credentials, on_change),
         health_routes(service),
     ):
         app.include_router(router)

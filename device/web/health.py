@@ -36,14 +36,15 @@ def health_routes(service: Service) -> APIRouter:
     def healthz(response: Response) -> dict[str, bool]:
         """Open to anyone, so it says only whether the door can see and decide."""
         age_s = service.health()["frame_age_s"]
-        ok = age_s is not None and age_s < STALE_FRAME_S and not service.problems.get("gallery")
+        blind = age_s is None or age_s >= STALE_FRAME_S or service.problems.get("picture")
+        ok = not blind and not service.problems.get("gallery")
         response.status_code = 200 if ok else 503
         return {"ok": ok}
 
     @router.get("/api/health")
     def health() -> dict[str, Any]:
-        people = None if service.problems.get("gallery") else len(service.verifier.matcher().people)
-        return {**service.health(), "people": people}
+        matcher = service.matcher()
+        return {**service.health(), "people": len(matcher.people) if matcher else None}
 
     @router.get("/metrics", response_class=Response)
     def metrics() -> Response:

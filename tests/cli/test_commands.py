@@ -7,7 +7,7 @@ import zlib
 import cv2
 import pytest
 
-from support.data import at_door, orl, portrait, save, scene, shared
+from support.data import at_door, orl, portrait, save, scene
 from support.processes import error_line, facelatch, json_lines
 
 
@@ -107,7 +107,7 @@ def test_a_broken_picture_gets_one_line(tmp_path, content, words):
         ("false_accept_rate = 0.01", "belongs under [recognition]"),
         ("[recognition]\nfalse_accept_rate = 2", "recognition.false_accept_rate"),
         ("[recognition]\nfalse_accept_rate = nan", "recognition.false_accept_rate"),
-        ("[recognition]\nruntime = 'gpu'", "recognition.runtime: Input should be 'litert'"),
+        ("[recognition]\nruntime = 'gpu'", "recognition.runtime: Input should be 'auto'"),
         ("[recognition]\nbundle = 'nowhere'", "not a bundle"),
         ("[pins]\nbutton = 17", "GPIO 17 has two uses"),
         ("a = " + "[" * 5000, "cannot be parsed"),
@@ -138,31 +138,6 @@ def test_verify_loads_neither_the_training_stack_nor_the_web_s(photos):
     loaded = {line.split("|")[-1].strip() for line in imports.splitlines()}
     assert "cv2" in loaded
     assert not loaded & {"tensorflow", "keras", "onnxruntime", "scipy", "matplotlib", "fastapi"}
-
-
-def test_bench_times_each_stage_beside_the_peer():
-    (figures,) = json_lines(facelatch("bench", "--peers", shared("peers"), "--rounds", 3, "--json"))
-    assert list(figures["facelatch"]["ms"]) == [
-        "grey",
-        "detect",
-        "align",
-        "NR",
-        "embed",
-        "match",
-        "whole frame",
-    ]
-    assert (
-        figures["speedup"]
-        == figures["peer"]["ms"]["whole frame"] / figures["facelatch"]["ms"]["whole frame"]
-    )
-
-
-def test_the_peer_in_the_bench_really_finds_the_face(verifier):
-    from facelatch.device.peer import Peer
-
-    frame = at_door(5, 1)
-    landmarks = Peer(shared("peers"), frame).detect(frame)
-    assert landmarks == pytest.approx(verifier.faces(frame)[0].landmarks, abs=14)
 
 
 def test_doctor_gives_a_fix_for_each_failure(home, tmp_path):

@@ -4,7 +4,9 @@ from scipy import stats
 
 from facelatch.convert.calibrate import fit_thresholds
 from facelatch.convert.check import checked_drift
+from facelatch.convert.cross_validation import cross_validate
 from facelatch.models.errors import InputError
+from facelatch.models.reader import unit
 
 
 def strangers(dimensions, pairs, seed=0):
@@ -38,3 +40,12 @@ def test_too_few_strangers_are_refused():
 def test_drifting_answers_are_refused(answer):
     with pytest.raises(InputError, match="drifts from the Keras model"):
         checked_drift("mynet", "int8.onnx", lambda _: answer, [None], [np.array([1.0, 0])])
+
+
+def test_cross_validation_counts_strangers_who_did_not_set_the_thresholds():
+    random = np.random.default_rng(0)
+    groups = {name: unit(random.normal(size=(600, n))) for name, n in (("alike", 24), ("not", 128))}
+    results = {(r.group, r.enrolled): r for r in cross_validate(groups)}
+    worst = results["alike", 1]
+    assert 5e-4 < worst.rate < worst.upper_bound < 2e-3
+    assert results["not", 50].rate == 0 < results["not", 50].upper_bound

@@ -9,6 +9,7 @@ import pytest
 
 from facelatch.device import Verifier
 from facelatch.models.align import aligned_crop
+from facelatch.models.finder import IN_FRAMES
 from facelatch.models.pictures import to_grey
 from support.data import orl, save, scene, shared
 from support.processes import COMMAND, error_line, eventually, facelatch, json_lines, running
@@ -136,7 +137,7 @@ def test_trains_the_detector_from_coco_labels(reader, tmp_path):
     for number in range(40):
         picture = scene(*[(orl(number + 1, 1), 40, 30, 120)] * (number % 5 > 0), size=(192, 192))
         images.append({"id": number, "file_name": save(tmp_path / f"{number}.png", picture).name})
-        for face in reader.detector.detect(to_grey(picture), 0.2):
+        for face in reader.detector.detect(to_grey(picture), IN_FRAMES):
             box = [*face.box[:2], *np.subtract(face.box[2:], face.box[:2])]
             points = np.column_stack([face.landmarks, [2] * 5]).ravel().tolist()
             annotations.append({"image_id": number, "bbox": box, "keypoints": points})

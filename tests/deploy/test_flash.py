@@ -23,7 +23,7 @@ from facelatch.deploy.ssh import connect
 from facelatch.device import demo
 from facelatch.models.bundle import SHIPPED, Bundle
 from facelatch.models.errors import InputError
-from support.data import at_door, unavailable
+from support.data import at_door, scene, unavailable
 from support.mjpeg import mjpeg_camera
 from support.processes import COMMAND, eventually, facelatch, free_port, program, running
 
@@ -72,7 +72,7 @@ class Device:
         before, self.camera.picture = latest()["id"], at_door(5, 2)
         visit = eventually(lambda: (now := latest())["id"] > before and now)
         assert visit["name"] == "Ada"
-        self.camera.picture = at_door(5, 2) * 0
+        self.camera.picture = scene()
         time.sleep(1.2)
 
 
@@ -92,7 +92,7 @@ def device(tmp_path_factory):
     namespaces = ["unshare", "--mount", "--pid", "--fork", "--kill-child"]
     with (
         running(*namespaces, "sh", BOOT, work, port, port=port),
-        mjpeg_camera(at_door(5, 2) * 0) as camera,
+        mjpeg_camera(scene()) as camera,
     ):
         device = Device(work, camera)
         device.dry_run = device.ask("flash", "--dry-run").stdout

@@ -13,7 +13,7 @@ from facelatch.convert.check import MAX_MEAN_DRIFT
 from facelatch.deploy.agent.board import JETSON
 from facelatch.models.align import aligned_crop
 from facelatch.models.bundle import SHIPPED
-from facelatch.models.nr import mynet_input
+from facelatch.models.front_ends import View
 from facelatch.models.pictures import to_grey
 from facelatch.models.runtime import as_input
 from support.data import CHECKOUT, orl, save, unavailable
@@ -153,7 +153,7 @@ def test_shipped_files_run_in_tflite_runtime_2_14(reader):
     uv("pip", "install", "--python", "old", "tflite-runtime==2.14.0", "numpy<2")
     grey = to_grey(orl(5, 1))
     crop = aligned_crop(grey, reader.main_face(grey).landmarks)
-    inputs = {"finder": crop, "refiner": crop[16::2, 8:104:2], "mynet": mynet_input(crop)}
+    inputs = {"finder": crop, "refiner": crop[16::2, 8:104:2], "mynet": View().of(crop)}
     for name, picture in inputs.items():
         np.save("batch.npy", as_input(picture[None]))
         old = json.loads(

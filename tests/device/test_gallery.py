@@ -71,9 +71,12 @@ def test_200_kills_lose_nothing_that_was_acknowledged(home):
         for round_number in range(200):
             print(f"{round_number:03}", file=parent.stdin, flush=True)
             worker = int(parent.stdout.readline())
-            signal.sigtimedwait([], chance.uniform(0, 0.06))
+            # By its progress and not by the clock, so that a busy machine gets as far.
+            steps = iter(lambda: parent.stdout.readline().split(), ["dead", "-"])
+            first_steps = [next(steps) for _ in range(chance.randrange(4))]
+            signal.sigtimedwait([], chance.uniform(0, 0.02))
             os.kill(worker, signal.SIGKILL)
-            for step, name in iter(lambda: parent.stdout.readline().split(), ["dead", "-"]):
+            for step, name in [*first_steps, *steps]:
                 (present.add if step == "added" else present.discard)(name)
                 absent |= {name} if step == "removed" else set()
             cut_short += any(home.glob("*-journal"))
@@ -205,10 +208,10 @@ def test_a_namesake_in_an_import_inherits_nothing(gallery, tmp_path):
 
 @pytest.mark.parametrize("content", [b"", b"\0" * 50_000_000])
 def test_a_broken_or_swollen_export_imports_nobody(gallery, home, content):
-    person = {"name": "Zed", "access": {}, "references": ["../a.png"]}
+    person = {"name": "Zed", "access": {}, "references": ["a.png"]}
     with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("people.json", json.dumps({"format_version": 1, "people": [person]}))
-        archive.writestr("../a.png", content)
+        archive.writestr("a.png", content)
     with pytest.raises(InputError, match="cannot be imported"):
         import_people(gallery, file)
     assert names(home) == ["Ada", "Bob", "Eve"]
@@ -227,7 +230,7 @@ def test_a_broken_or_swollen_export_imports_nobody(gallery, home, content):
         ({"hours": "18:00-24:00"}, "2027-01-02 23:59", None),
         ({"until": "2027-01-02"}, "2027-01-02 23:59", None),
         ({"until": "2027-01-02"}, "2027-01-03 00:00", "past the end date"),
-        ({"until": "2099-01-01"}, None, "the clock is not synchronised"),
+        ({"until": "2099-01-01"}, None, "the clock is not synchronised, or has just jumped"),
     ],
 )
 def test_access(rules, now, refusal):

@@ -16,7 +16,7 @@ def test_the_log_is_bounded_in_bytes_and_keeps_the_newest(home):
     log = VisitLog(home)
     for _ in range(60):
         newest = record(log)
-        log.prune(LogSettings(max_megabytes=0.2))
+        log.prune(LogSettings(max_megabytes=0.2), time.time())
     assert (home / "visits.db").stat().st_size <= 200_000
     assert [visit.id for visit in log.latest(5)] == list(range(newest, newest - 5, -1))
 
@@ -26,7 +26,7 @@ def test_strangers_snapshots_go_first_and_then_the_visits(home, monkeypatch):
     record(log), record(log, "ada")
     for days, kept in [(6, [True, True]), (8, [True, False]), (91, [])]:
         monkeypatch.setattr(time, "time", lambda days=days: now + days * DAY_S)
-        log.prune(LogSettings())
+        log.prune(LogSettings(), time.time())
         assert [visit.has_snapshot for visit in log.latest(9)] == kept
 
 

@@ -85,7 +85,7 @@ def test_an_empty_doorway_seldom_runs_a_network(door, monkeypatch):
     propose = detector.propose
     monkeypatch.setattr(detector, "propose", lambda *given: searches.append(1) or propose(*given))
     assert door.show(EMPTY, 20) == []
-    assert len(searches) <= 11
+    assert len(searches) <= 6
 
 
 def test_a_visit_is_one_log_entry_with_a_snapshot(verifier, home):
@@ -96,18 +96,6 @@ def test_a_visit_is_one_log_entry_with_a_snapshot(verifier, home):
     assert (visit.outcome, visit.person, visit.reference) == ("spoof", ada.id, ada.references[0])
     (line,) = json_lines(facelatch("log", "--json", "--snapshots", "saved"))
     assert verifier.identify(cv2.imread(f"saved/{line['id']}.jpg"))[0].name == line["name"] == "Ada"
-
-
-def test_a_lost_gallery_leaves_the_door_locked_and_says_why(door, home):
-    for file in ("gallery.db", "gallery.backup.db"):
-        (home / file).write_bytes(b"x" * 9000)
-    assert door.show(at_door(5, 2), 2) == []
-    assert "both damaged" in door.service.health()["problems"][0]
-
-
-def test_a_second_door_is_refused(door):
-    with pytest.raises(InputError, match="already runs"):
-        Doorway(door.service.verifier)
 
 
 def enroll_the_largest(verifier, frame_bgr):

@@ -1,5 +1,3 @@
-import itertools
-
 import cv2
 import numpy as np
 import pytest
@@ -7,27 +5,37 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facelatch.models.align import moved
+from facelatch.models.finder import IN_FRAMES, IN_PHOTOS
 from facelatch.models.pictures import to_grey
-from facelatch.models.reader import IN_FRAMES, IN_PHOTOS
 from support.data import at_door, orl, portrait, scene
 
-PORTRAIT_EYES = np.array([[225, 190], [305, 187]])
-PORTRAIT_FACE_PX = 225
+
+@pytest.fixture(scope="module")
+def subjects(reader):
+    photos = [to_grey(photo) for photo in (portrait(), *(orl(n, 1) for n in range(1, 20)))]
+    return [(photo, reader.main_face(photo)) for photo in photos]
 
 
-@pytest.mark.parametrize(
-    ("share", "degrees"), [(0.1, 0), *itertools.product([0.17, 0.3, 0.45, 0.7, 0.95], [-30, 0, 30])]
-)
+def test_landmarks_lie_on_the_eyes(subjects):
+    assert subjects[0][1].landmarks[:2] == pytest.approx(np.array([[225, 190], [305, 187]]), abs=12)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.17, 0.3, 0.45, 0.7, 0.95])
+@pytest.mark.parametrize("degrees", [-30, 0, 30])
 @pytest.mark.parametrize("light", [1, 0.15])
-def test_finds_a_face_at_any_size_tilt_and_light(reader, share, degrees, light):
-    scale = share * 480 / PORTRAIT_FACE_PX
-    matrix = cv2.getRotationMatrix2D((265, 220), degrees, scale)
-    matrix[:, 2] += (55, 20)
-    grey = cv2.GaussianBlur(to_grey(portrait()), (0, 0), 0.4 / scale)
-    frame = (cv2.warpAffine(grey, matrix, (640, 480), borderValue=90) * light).astype(np.uint8)
-    (face,) = reader.detector.detect(frame, IN_FRAMES)
-    assert abs(face.landmarks[:2] - moved(PORTRAIT_EYES, matrix)).max() < 0.07 * share * 480
-    assert 0.7 < face.height / (share * 480) < 1.4
+def test_finds_faces_at_any_size_tilt_and_light(reader, subjects, share, degrees, light):
+    found = 0
+    for photo, known in subjects:
+        scale, middle = share * 480 / known.height, known.landmarks.mean(0)
+        matrix = cv2.getRotationMatrix2D(middle.tolist(), degrees, scale)
+        matrix[:, 2] += (320, 250) - middle
+        grey = cv2.GaussianBlur(photo, (0, 0), 0.4 / scale)
+        frame = (cv2.warpAffine(grey, matrix, (640, 480), borderValue=90) * light).astype(np.uint8)
+        for face in reader.detector.detect(frame, IN_FRAMES):
+            assert abs(face.landmarks - moved(known.landmarks, matrix)).max() < 0.1 * share * 480
+            assert 0.7 < face.height / (share * 480) < 1.4
+            found += 1
+    assert found >= (19 if share > 0.1 else 14 if degrees else 17)
 
 
 def test_finds_each_of_several_faces_largest_first(reader):

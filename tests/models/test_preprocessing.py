@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facelatch.models.align import TEMPLATE, moved, similarity, warp
+from facelatch.models.front_ends import hog, lbp
 from facelatch.models.nr import levelled, nr
 from facelatch.models.pictures import to_grey
 from support.data import orl
@@ -48,3 +49,17 @@ def test_shrinking_keeps_places_exact(scale):
 def test_shrinking_averages_noise_away():
     noise = np.random.default_rng(0).integers(0, 256, (1000, 1000), np.uint8)
     assert warp(noise, np.eye(2, 3) * 0.11, 100)[2:, 2:].std() < noise.std() / 6
+
+
+def test_lbp_sets_a_bit_for_each_neighbour_that_is_as_bright():
+    patch = np.array([[9, 1, 5], [1, 5, 1], [1, 1, 9]], np.uint8)
+    assert lbp(patch)[1, 1] == 0b00010101
+
+
+@pytest.mark.parametrize("degrees", [0, 40, 100, 160])
+def test_hog_finds_the_direction_of_a_ramp_at_any_contrast(degrees):
+    down, across = np.mgrid[-16:16, -16:16]
+    ramp = across * np.cos(np.radians(degrees)) + down * np.sin(np.radians(degrees))
+    strong, weak = (hog((128 + gain * ramp).astype(np.uint8))[16, 16] for gain in (5.5, 3))
+    assert strong.argmax() == weak.argmax() == degrees // 20
+    assert weak.max() > 0.7 * strong.max()

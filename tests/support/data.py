@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import itertools
 import os
 import subprocess
 import sys
@@ -12,11 +13,15 @@ import cv2
 import numpy as np
 import pytest
 
+from facelatch.device.home import locked
+
 CHECKOUT = Path(__file__).resolve().parents[2]
 PACKED = CHECKOUT.parent / "shared" / "data"
 UNPACKED = Path(
     os.environ.get("FACELATCH_TEST_DATA", Path(tempfile.gettempdir(), "facelatch-data"))
 )
+_NOISE = np.random.default_rng(0).integers(0, 5, (7, 1200, 1200, 1), np.uint8)
+_FRAME_NUMBERS = itertools.count()
 
 
 def unavailable(reason):
@@ -55,6 +60,13 @@ def scene(*placed, size=(640, 480)):
     return frame
 
 
+def noisy(picture, number=None):
+    """As a sensor gives it: never the same twice running."""
+    number = next(_FRAME_NUMBERS) if number is None else number
+    noise = _NOISE[number % len(_NOISE), : picture.shape[0], : picture.shape[1]]
+    return np.minimum(picture, 250) + noise
+
+
 def at_door(subject, number):
     return scene((orl(subject, number), 220, 110, 240))
 
@@ -68,8 +80,10 @@ def save(path, picture):
 def shared(name):
     if not (PACKED / name).is_dir():
         unavailable(f"needs the `{name}` data set in ../shared/data")
-    if not (UNPACKED / name).is_dir():
-        subprocess.run([sys.executable, PACKED / "unpack.py", UNPACKED, name], check=True)
+    UNPACKED.mkdir(exist_ok=True)
+    with locked(UNPACKED):  # the other test process may be unpacking it
+        if not (UNPACKED / name).is_dir():
+            subprocess.run([sys.executable, PACKED / "unpack.py", UNPACKED, name], check=True)
     return UNPACKED / name
 
 

@@ -5,19 +5,16 @@ import time
 from contextlib import closing, contextmanager
 from random import Random
 
-import numpy as np
-
 from facelatch.device.cameras.frames import Frame
 from facelatch.device.cameras.live import LiveCamera
 from facelatch.device.service import Service
 from facelatch.device.settings import PinSettings
-from support.data import pose, scene
+from support.data import noisy, pose, scene
 from support.processes import eventually
 
 FPS = 10
 EMPTY = scene()
 SIGN = {"left": -1, "right": 1}
-NOISE = np.random.default_rng(0).integers(0, 5, (7, 1200, 1200, 1), np.uint8)
 
 
 def kinds(events, *wanted):
@@ -46,8 +43,7 @@ class Doorway:
     def show(self, picture, seconds=1 / FPS):
         events = []
         for _ in range(round(seconds * FPS)):
-            noise = NOISE[self.count % len(NOISE), : picture.shape[0], : picture.shape[1]]
-            events += self.service.step(Frame(self.now, np.minimum(picture, 250) + noise))
+            events += self.service.step(Frame(self.now, noisy(picture, self.count)))
             self.count += 1
         self.events += events
         return events
@@ -79,12 +75,12 @@ def live_door(verifier, picture=EMPTY):
 
     def driver():
         while True:
-            yield service.picture
+            yield noisy(service.picture) if service.sensor_works else service.picture
             time.sleep(1 / 15)
 
     camera = LiveCamera(driver, "The test camera")
     with closing(Service(verifier, camera, PinSettings(board="mock"))) as service:
-        service.picture, service.heard = picture, []
+        service.picture, service.heard, service.sensor_works = picture, [], True
         service.listen("test", service.heard.append)
         loop = threading.Thread(target=service.run)
         loop.start()

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 
 import cv2
 
+from support.data import noisy
+
 
 class _Stream(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
@@ -15,7 +17,7 @@ class _Stream(http.server.BaseHTTPRequestHandler):
         self.end_headers()
         with suppress(OSError):
             while self.server.picture is not None:
-                jpeg = cv2.imencode(".jpg", self.server.picture)[1].tobytes()
+                jpeg = cv2.imencode(".jpg", noisy(self.server.picture))[1].tobytes()
                 self.wfile.write(b"--frame\r\nContent-Type: image/jpeg\r\n\r\n" + jpeg + b"\r\n")
                 time.sleep(0.1)
 

@@ -1,64 +1,35 @@
-import pytest
-
-from facelatch.models.errors import InputError
 from facelatch.train.evaluate import evaluate
-from facelatch.train.pairs import read_pairs
 from support.data import orl, save, scene
 
-CLEAN = "Ann\t1\t2\nAnn\t1\tBob\t2\n"
 
-
-@pytest.fixture
-def photos(tmp_path):
-    for subject, name in enumerate(["Ann", "Bob", "Cy"], 1):
+def people(folder, name):
+    for subject, person in enumerate(["Ann_Lee", "Bob", "Cy_de_Ray"], 1):
         for number in range(1, 5):
-            save(tmp_path / "photos" / name / f"{name}_{number:04}.JPG", orl(subject, number))
-    return tmp_path / "photos"
+            save(folder / name.format(person=person, number=number), orl(subject, number))
+    return folder
 
 
-def pairs_from(text, photos):
-    (photos / "pairs.txt").write_bytes(text.encode())
-    return [(a.stem, b.stem) for a, b in read_pairs(photos / "pairs.txt", photos).pairs]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        CLEAN,
-        "1\t1\n" + CLEAN,
-        "1\t1\nA title\n" + CLEAN,
-        "\ufeff" + CLEAN.replace("\n", "\r\n"),
-        CLEAN.replace("\t", "  "),
-        "My test pairs 2027\n\n" + CLEAN.replace("\n", "\n\n"),
-        'name;a;b;c\n"Ann";1;2;\n;;;\nAnn; 1; Bob; 2',
-        "Ann,1.0,2,\nAnn,1,Bob,2.0\n",
-    ],
-)
-def test_a_pair_list_reads_the_same_however_it_was_saved(photos, text):
-    assert pairs_from(text, photos) == [("Ann_0001", "Ann_0002"), ("Ann_0001", "Bob_0002")]
-
-
-@pytest.mark.parametrize(
-    ("text", "words"),
-    [
-        (CLEAN + "Ann\t1\t9\n", "line 3.*no photo 9 of Ann"),
-        (CLEAN + "Ann\t1\n", "line 3.*not a pair"),
-        ("Ann\t1\tx\n" + CLEAN, "line 1.*not a pair"),
-        ("10\t300\n" + CLEAN, "promising 6000 pairs"),
-        (CLEAN + "Ann,1,,2\n", "line 3"),
-        ("", "under two pairs"),
-    ],
-)
-def test_a_wrong_pair_list_names_its_fault(photos, text, words):
-    with pytest.raises(InputError, match=words):
-        pairs_from(text, photos)
-
-
-def test_a_folder_per_person_is_scored_and_a_missed_face_costs(reader, photos):
-    whole = evaluate(reader, photos).summary()
+def test_a_folder_per_person_is_scored_and_a_missed_face_costs(reader, tmp_path):
+    photos = people(tmp_path / "photos", "{person}/{number}.JPG")
+    whole = evaluate(reader, photos, ways=(3,)).summary()
     assert (whole["photos"], whole["missed"], whole["true_pairs"]) == (12, [], 18)
-    assert whole["accuracy"] > 0.9
-    faceless = save(photos / "Ann" / "Ann_0002.JPG", scene())
-    lacking = evaluate(reader, photos).summary()
+    assert min(whole["accuracy"], whole["one_shot"][3]) > 0.9
+    faceless = save(photos / "Bob" / "2.JPG", scene())
+    lacking = evaluate(reader, photos, ways=(3,)).summary()
     assert lacking["missed"] == [str(faceless)]
     assert lacking["accuracy"] < whole["accuracy"] - 0.1
+    assert lacking["one_shot"][3] < whole["one_shot"][3] - 0.1
+
+
+def test_cacd_s_flat_names_score_as_folders_do(reader, tmp_path):
+    flat = people(tmp_path / "flat", "5{number}_{person}_0001.png")
+    nested = people(tmp_path / "nested", "{person}/{number}.png")
+    assert evaluate(reader, flat).summary() == evaluate(reader, nested).summary()
+
+
+def test_pairs_without_names_are_judged_by_their_labels_alone(reader, tmp_path):
+    people(tmp_path, "{person}{number}.png")
+    rows = [f"Bob{n}.png,Bob1.png,same\nBob{n}.png,Ann_Lee1.png,different\n" for n in (2, 3, 4)]
+    (tmp_path / "pairs.csv").write_text("".join(rows))
+    figures = evaluate(reader, tmp_path, tmp_path / "pairs.csv").summary()
+    assert (figures["true_pairs"], figures["false_pairs"], figures["accuracy"]) == (3, 3, 1)

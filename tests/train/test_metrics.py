@@ -9,7 +9,7 @@ from facelatch.train.metrics import Roc, k_fold_accuracy
 
 def test_a_missed_face_is_an_error_for_either_kind_of_pair():
     distances = np.tile([0.5, 1.4], 50)
-    same, fold = distances < 1, np.arange(100) // 10
+    same, fold = distances < 1, 10
     assert k_fold_accuracy(distances, same, fold).mean() == 1
     distances[:2] = np.nan
     assert k_fold_accuracy(distances, same, fold).mean() == pytest.approx(0.98)
@@ -18,7 +18,7 @@ def test_a_missed_face_is_an_error_for_either_kind_of_pair():
 def test_a_fold_never_chooses_its_own_threshold():
     distances = np.array([0.1, 0.2, 0.1, 0.2, 1.1, 1.2])
     same = np.tile([True, False], 3)
-    assert k_fold_accuracy(distances, same, np.array([0, 0, 0, 0, 1, 1]))[1] == 0.5
+    assert k_fold_accuracy(distances, same, 3)[2] == 0.5
 
 
 @settings(max_examples=10)

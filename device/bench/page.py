@@ -8,17 +8,17 @@ import sys
 import threading
 import time
 import timeit
-import urllib.request
 from collections.abc import Generator
 from contextlib import ExitStack, closing
 
 import numpy as np
 
 from facelatch.device import demo
-from facelatch.device.access import Access
+from facelatch.device.bench.crowd import fill
+from facelatch.device.bench.start import direct, signed
 from facelatch.device.cameras.frames import Frame
 from facelatch.device.database import connect
-from facelatch.device.gallery import Entry, Person
+from facelatch.device.gallery import Person
 from facelatch.device.service import Service
 from facelatch.device.settings import PinSettings, WebSettings
 from facelatch.device.verifier import Verifier
@@ -108,14 +108,12 @@ def benchmark_page(verifier: Verifier) -> dict[str, float]:
 
 
 def _slowest_ms(url: str, token: str) -> float:
-    request = urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"})
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    return 1000 * max(timeit.repeat(lambda: opener.open(request).read(), number=1, repeat=20))
+    request = signed(url, token)
+    return 1000 * max(timeit.repeat(lambda: direct.open(request).read(), number=1, repeat=20))
 
 
 def _fill(verifier: Verifier) -> Person:
-    crop = verifier.reference_crop(demo.photo(demo.VISITORS[1]))
-    people = verifier.gallery.add([Entry(f"Person {n}", [crop], Access()) for n in range(PEOPLE)])
+    people = fill(verifier, PEOPLE)
     VisitLog(verifier.home).latest(1)  # which makes its tables
     with closing(connect(verifier.home / "visits.db")) as database:
         rows = ((time.time(), people[number % PEOPLE].id) for number in range(VISITS))

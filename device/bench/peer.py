@@ -10,13 +10,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from facelatch.device.bench.stopwatch import Stopwatch
 from facelatch.models.align import CROP_SIZE, TEMPLATE, similarity
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.errors import InputError
+from facelatch.models.reader import unit
 from facelatch.models.runtime import LiteRtNetwork, onnx_session
 
-WIDTH, HEIGHT = 160, 120
-PADDING = -HEIGHT % 32
+WIDTH = 160
+REFERENCES = 3
 STRIDES = (8, 16, 32)
 Stage = Callable[[Pixels], Floats]
 
@@ -41,6 +43,16 @@ class Peer:
         detector, self._find = _fastest(detectors, _padded(frame_bgr))
         embedder, self.embed = _fastest(embedders, np.zeros((CROP_SIZE, CROP_SIZE, 3), np.uint8))
         self.name = f"YuNet ({detector}) + MobileFaceNet ({embedder})"
+        crop = self.align(frame_bgr, self.detect(frame_bgr))
+        self._references = np.tile(unit(self.embed(crop).ravel()), (REFERENCES, 1))
+
+    def identify(self, watch: Stopwatch, frame_bgr: Pixels, faces: int) -> None:
+        """With several faces, its best one stands in for each."""
+        landmarks = watch.time("detect", self.detect, frame_bgr)
+        for _ in range(faces):
+            crop = watch.time("align", self.align, frame_bgr, landmarks)
+            embedding = watch.time("embed", self.embed, crop)
+            watch.time("match", lambda e: (self._references @ unit(e.ravel())).argmax(), embedding)
 
     def detect(self, frame_bgr: Pixels) -> Floats:
         return self._find(_padded(frame_bgr)) * float(frame_bgr.shape[1] / WIDTH)
@@ -50,8 +62,9 @@ class Peer:
 
 
 def _padded(frame_bgr: Pixels) -> Pixels:
-    small = cv2.resize(frame_bgr, (WIDTH, HEIGHT))
-    return cv2.copyMakeBorder(small, 0, PADDING, 0, 0, cv2.BORDER_CONSTANT)
+    height = round(WIDTH * frame_bgr.shape[0] / frame_bgr.shape[1])
+    small = cv2.resize(frame_bgr, (WIDTH, height))
+    return cv2.copyMakeBorder(small, 0, -height % 32, 0, 0, cv2.BORDER_CONSTANT)
 
 
 def _fastest(stages: dict[str, Stage], picture: Pixels) -> tuple[str, Stage]:
@@ -92,9 +105,11 @@ def _onnx_yunet(path: Path) -> Stage:
 
 
 def _opencv_yunet(path: Path) -> Stage:
-    detector = cv2.FaceDetectorYN.create(str(path), "", (WIDTH, HEIGHT + PADDING), 0.5)
+    detector = cv2.FaceDetectorYN.create(str(path), "", (WIDTH, WIDTH), 0.5)
 
     def find(picture: Pixels) -> Floats:
+        if detector.getInputSize() != picture.shape[1::-1]:
+            detector.setInputSize(picture.shape[1::-1])
         faces = detector.detect(picture)[1]
         return TEMPLATE if faces is None else np.asarray(faces[0, 4:14].reshape(5, 2))
 

@@ -1,0 +1,1 @@
+"""What `facelatch bench` measures."""

@@ -1,0 +1,1 @@
+"""Published experiments, rerun: each is a plan of recipes, a protocol and a report."""

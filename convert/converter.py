@@ -30,7 +30,7 @@ from facelatch.models.bundle import (
 )
 from facelatch.models.errors import InputError
 from facelatch.models.runtime import OWN_FEED
-from facelatch.train.listing import list_folder
+from facelatch.train.listing import NOBODY, list_folder
 from facelatch.train.loop import embed
 from facelatch.train.progress import console
 from facelatch.train.recipe import EmbedderRecipe
@@ -62,7 +62,8 @@ def convert(
     recipe = _recipe_for(SHIPPED_RUNS["embedder"] if foreign else embedder)
     view, feed = (foreign.view, foreign.feed) if foreign else (recipe.view, OWN_FEED)
     folder, split = split_data(faces, recipe)
-    exam = Examination(folder, split.validation, strangers, view)
+    named = np.flatnonzero(folder.usable & (folder.person != NOBODY))
+    exam = Examination(folder, named if foreign else split.validation, strangers, view)
 
     models, rows = trained_networks(detector), spread(split.training.tolist(), EMBEDDER_SAMPLES)
     photos = list_folder(scenes).paths() if scenes else folder.listing.paths(rows)

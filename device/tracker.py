@@ -16,7 +16,7 @@ from facelatch.models.finder import IN_FRAMES
 from facelatch.models.pictures import to_grey
 
 SEARCH_MOVING_S = 0.09  # between searches while something moves and no face is known
-SEARCH_TRACKING_S = 0.45
+SEARCH_TRACKING_S = 0.25  # so that a second visitor is named within half a second
 SEARCH_STILL_S = (
     1.0,
     30.0,

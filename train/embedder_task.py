@@ -43,6 +43,7 @@ class EmbedderTask:
     ) -> None:
         self._recipe, self._faces, self._split = recipe, faces, split
         self.network = networks.embedder(recipe.network, recipe.view)
+        self._judge = Judge(recipe.network.embedding) if recipe.loss.l1_sigmoid else None
         self.starts_trained = start is not None
         sources = [*teachers, *([best_weights(start, self.network)] if start else [])]
         self.data_key = fingerprint([*faces.listing.names, *(p.read_bytes() for p in sources)])
@@ -59,7 +60,6 @@ class EmbedderTask:
                 "or use the contrastive loss on people with two or more photos."
             )
         self._hints = self._targets.hints if self._targets else []
-        self._judge = Judge(recipe.network.embedding) if recipe.loss.l1_sigmoid else None
         self.model = keras.Model(self.network.input, self._outputs())
         self.kept = [*self.network.weights, *(self._judge.weights if self._judge else [])]
 

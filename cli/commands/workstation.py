@@ -77,7 +77,9 @@ def study(
 
 
 def convert(
-    faces: Annotated[Path, typer.Option(help="The faces that MyNet was trained on.")],
+    faces: Annotated[
+        Path, typer.Option(help="The faces that were trained on. For an embedder file, any people.")
+    ],
     out: Annotated[Path, typer.Option(help="A new folder for the bundle.")],
     runs: Annotated[
         list[Path] | None,

@@ -81,7 +81,7 @@ def test_a_wrong_answer_fails(door, manner, reason):
 
 
 def test_someone_else_cannot_do_the_turning_for_a_photo(door):
-    events = door.answer(lambda pan: pose(3, 2, pan) if pan else pose(1, 2))
+    events = door.answer(lambda pan: pose(3, 2, pan) if pan else pose(1, 2), pans=(30, 45, 45, 30))
     assert failure(events) == "the face changed"
 
 

@@ -53,7 +53,7 @@ def read_pairs(path: Path, photos: Path) -> PairList:
             wanted = (fields[0], int(fields[1])), (other, int(fields[-1]))
             pairs.append([rows.setdefault(finder.numbered(*w, where), len(rows)) for w in wanted])
             labels.append("same" if other == fields[0] else "different")
-        elif re.fullmatch("[0a]{0,2}ff[0a]?", shape):  # a spreadsheet may number its rows
+        elif re.fullmatch("[0a]{0,2}ff[0a]*", shape):  # a sheet may add numbers and notes
             files = fields[shape.index("f") :][:2]
             pairs.append([rows.setdefault(finder.named(f, where), len(rows)) for f in files])
             labels.append(_label(fields, shape, where))
@@ -125,7 +125,9 @@ def _kind(field: str) -> str:
 def _label(fields: list[str], shape: str, where: str) -> str:
     """The field after the files, or else the one before them."""
     at = shape.index("f")
-    label = "".join(fields[at + 2 :] or fields[:at][-1:]).lower()
+    label, *notes = (field.lower() for field in fields[at + 2 :] or fields[:at][-1:] or [""])
+    if not (WORDS | FLAGS).keys().isdisjoint(notes):
+        raise InputError(f"{where} has several labels. Keep only the column that says who matches.")
     if label and label not in WORDS | FLAGS:
         raise InputError(f"{where}: {label[:40]!r} is not a label. Write `same` or `different`.")
     return label

@@ -48,12 +48,13 @@ class Mirror:
         """`is_whole` checks the contents, which SQLite's own check does not read."""
         self.path, self._backup = path, path.with_suffix(".backup.db")
         self._version, self._schema, self._is_whole = version, schema, is_whole
+        self._name = os.fsencode(path)
         self._guarded(self._repair)
 
     def stamp(self) -> tuple[int, bytes]:
         """Differs after any change by any process. The header holds a count of commits."""
         try:
-            handle = os.open(self.path, os.O_RDONLY)  # each frame asks, and `open` is much slower
+            handle = os.open(self._name, os.O_RDONLY)  # each frame asks, and `open` is much slower
         except OSError:
             return 0, b""
         try:

@@ -20,6 +20,7 @@ MIRRORED_ORDER = [1, 0, 2, 4, 3]
 # The part of the crop that MyNet sees. The rest is mostly hair and background.
 WINDOW = (slice(16, 112), slice(16, 96))
 WINDOW_SHAPE = (96, 80)
+LEAST_SCALE = 0.45  # below this, sampling would skip pixels
 
 
 def as_complex(points: Floats) -> list[complex]:
@@ -56,29 +57,40 @@ def scale_of(matrix: Floats) -> float:
 
 
 def warp(
-    picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT, most: int = 8
+    picture: Pixels,
+    matrix: Floats,
+    size: int,
+    border: int = cv2.BORDER_CONSTANT,
+    grey: bool = False,
 ) -> Pixels:
-    """A square cut from `picture` by `matrix`.
+    """A square cut from `picture` by `matrix`. Only the part that it shows is read.
 
     `warpAffine` only samples, so shrinking with it would turn fine detail and sensor noise
-    into false edges. A large face is cut up to `most` times larger, and then averaged down.
+    into false edges. A large face is averaged down first.
     """
-    factor, scale = 1, scale_of(matrix)
-    while factor < most and scale * factor < 0.45:
-        factor *= 2
-    rows = matrix.tolist()
-    enlarged = np.array([(a * factor, b * factor, (c + 0.5) * factor - 0.5) for a, b, c in rows])
-    cut = cv2.warpAffine(picture, enlarged, (size * factor, size * factor), borderMode=border)
-    while len(cut) > size:
-        cut = halved(cut)
-    return cut
+    scale = scale_of(matrix)
+    if scale < LEAST_SCALE or (grey and picture.ndim == 3):
+        left, top, right, bottom = _shown(picture, matrix, size, margin=2 + 2 / max(scale, 1e-3))
+        picture, factor = picture[top:bottom, left:right], 1
+        picture = to_grey(picture) if grey else picture
+        while scale * factor < LEAST_SCALE and min(picture.shape[:2]) > 1:
+            picture, factor = halved(picture), 2 * factor
+        x, y = left + (factor - 1) / 2, top + (factor - 1) / 2  # where its first pixel was
+        rows = matrix.tolist()
+        matrix = np.array([(p * factor, q * factor, p * x + q * y + shift) for p, q, shift in rows])
+    return cv2.warpAffine(picture, matrix, (size, size), borderMode=border)
 
 
-def grey_warp(
-    picture: Pixels, matrix: Floats, size: int, border: int = cv2.BORDER_CONSTANT
-) -> Pixels:
-    """Only a large frame is still in colour here, and a camera's frame has little fine detail."""
-    return to_grey(warp(picture, matrix, size, border, most=2 if picture.ndim == 3 else 8))
+def _shown(picture: Pixels, matrix: Floats, size: int, margin: float) -> tuple[int, int, int, int]:
+    """The box of the picture that lands in the square. It is never empty."""
+    ends = []
+    inverse = cv2.invertAffineTransform(matrix).tolist()
+    for (p, q, shift), side in zip(inverse, picture.shape[1::-1], strict=True):
+        middle, reach = shift + (p + q) * size / 2, (abs(p) + abs(q)) * size / 2 + margin
+        first = min(max(int(middle - reach), 0), side - 1)
+        ends.append((first, max(int(middle + reach), first + 1)))
+    (left, right), (top, bottom) = ends
+    return left, top, right, bottom
 
 
 def halved(picture: Pixels) -> Pixels:
@@ -92,4 +104,4 @@ def aligned_crop(picture: Pixels, landmarks: Floats) -> Pixels:
 
 
 def grey_crop(picture: Pixels, landmarks: Floats) -> Pixels:
-    return grey_warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE)
+    return warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE, grey=True)

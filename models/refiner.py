@@ -5,7 +5,7 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from facelatch.models.align import TEMPLATE, as_complex, as_matrix, fit, grey_warp
+from facelatch.models.align import TEMPLATE, as_complex, as_matrix, fit, warp
 from facelatch.models.arrays import Pixels
 from facelatch.models.detection import Detection
 from facelatch.models.nr import levelled
@@ -28,7 +28,7 @@ def refine(
     points = first = as_complex(guess.landmarks)
     for _ in range(MAX_LOOKS):
         turn, shift = fit(points, _TEMPLATE)
-        view = grey_warp(picture, as_matrix(turn, shift), VIEW_SIZE, cv2.BORDER_REPLICATE)
+        view = warp(picture, as_matrix(turn, shift), VIEW_SIZE, cv2.BORDER_REPLICATE, grey=True)
         logit, *offsets = network(levelled(view)).tolist()
         if logit < HOPELESS_LOGIT or not turn:
             return None

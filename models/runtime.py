@@ -17,6 +17,7 @@ from facelatch.models.quiet import silenced_stderr
 
 # One uint8 picture in, with or without a channel axis; its float outputs out, with no batch axis.
 Network = Callable[[Pixels], Floats]
+KEPT_SHAPES = 8
 
 
 class Feed(Form):
@@ -48,15 +49,12 @@ class LiteRtNetwork:
     provider = "LiteRT"
 
     def __init__(self, content: bytes, threads: int, feed: Feed = OWN_FEED) -> None:
-        from ai_edge_litert.interpreter import Interpreter
-
-        self._interpreter = Interpreter(model_content=content, num_threads=threads)
-        (source,) = self._interpreter.get_input_details()
-        (result,) = self._interpreter.get_output_details()
-        with silenced_stderr():
-            self._interpreter.allocate_tensors()
+        self._content, self._threads = content, threads
+        self._idle: list[Any] = [self._open()]
+        self._by_shape: dict[tuple[int, ...], Any] = {}
+        (source,) = self._idle[0].get_input_details()
+        (result,) = self._idle[0].get_output_details()
         self._input, self._output = source["index"], result["index"]
-        self._shape: tuple[int, ...] = ()
         self._feed, self._table = feed, feed.values
         if np.issubdtype(source["dtype"], np.integer):
             (step, zero), limits = source["quantization"], np.iinfo(source["dtype"])
@@ -67,14 +65,29 @@ class LiteRtNetwork:
 
     def __call__(self, picture: Pixels) -> Floats:
         batch = self._feed.batch(picture, self._table)
-        if batch.shape != self._shape:
-            self._interpreter.resize_tensor_input(self._input, batch.shape)
-            self._interpreter.allocate_tensors()
-            self._shape = batch.shape
-        self._interpreter.set_tensor(self._input, batch)
-        self._interpreter.invoke()
-        values: Floats = (self._interpreter.get_tensor(self._output)[0] - self._zero) * self._step
+        interpreter = self._by_shape.get(batch.shape) or self._resized(batch.shape)
+        interpreter.set_tensor(self._input, batch)
+        interpreter.invoke()
+        values: Floats = (interpreter.get_tensor(self._output)[0] - self._zero) * self._step
         return values
+
+    def _open(self) -> Any:
+        from ai_edge_litert.interpreter import Interpreter
+
+        interpreter = Interpreter(model_content=self._content, num_threads=self._threads)
+        with silenced_stderr():
+            interpreter.allocate_tensors()
+        return interpreter
+
+    def _resized(self, shape: tuple[int, ...]) -> Any:
+        """Resizing is slow, and a pyramid asks for the same few shapes in every frame."""
+        if len(self._by_shape) == KEPT_SHAPES:
+            self._idle.append(self._by_shape.pop(next(iter(self._by_shape))))
+        interpreter = self._idle.pop() if self._idle else self._open()
+        interpreter.resize_tensor_input(self._input, shape)
+        interpreter.allocate_tensors()
+        self._by_shape[shape] = interpreter
+        return interpreter
 
 
 class OnnxNetwork:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import statistics
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,8 @@ from facelatch.device.bench.start import time_start
 from facelatch.device.cameras.opencv import silence_opencv
 from facelatch.device.verifier import Verifier
 from facelatch.models.arrays import Pixels
-from facelatch.models.finder import IN_FRAMES, pyramid
+from facelatch.models.bundle import NETWORKS
+from facelatch.models.finder import IN_FRAMES, in_whole_cells, pyramid
 
 ROUNDS_A_VISIT = 50
 CAMERA_RATES = (30, 10)
@@ -80,9 +81,12 @@ def _costs(verifier: Verifier, frame_bgr: Pixels) -> dict[str, dict[str, int]]:
     reader = verifier.reader
     if not reader.format.endswith(".tflite"):
         return {}
-    canvas = pyramid(frame_bgr, IN_FRAMES)[0][None, ..., None]
-    shapes = {"finder": canvas.shape, "refiner": None, "mynet": None}
-    return {
-        name: asdict(cost_of(reader.bundle.content(name, reader.format), shape))
-        for name, shape in shapes.items()
-    }
+    finder, refiner, mynet = (reader.bundle.content(name, reader.format) for name in NETWORKS)
+    copies = map(in_whole_cells, pyramid(frame_bgr, IN_FRAMES))
+    passes = [cost_of(finder, (1, *copy.shape, 1)) for copy in copies]
+    costs = (
+        replace(passes[0], macs=sum(one.macs for one in passes)),
+        cost_of(refiner),
+        cost_of(mynet),
+    )
+    return {name: asdict(cost) for name, cost in zip(NETWORKS, costs, strict=True)}

@@ -63,3 +63,14 @@ def test_hog_finds_the_direction_of_a_ramp_at_any_contrast(degrees):
     strong, weak = (hog((128 + gain * ramp).astype(np.uint8))[16, 16] for gain in (5.5, 3))
     assert strong.argmax() == weak.argmax() == degrees // 20
     assert weak.max() > 0.7 * strong.max()
+
+
+@given(st.floats(0.06, 2), st.floats(-180, 180), st.floats(-300, 900), st.floats(-300, 700))
+def test_reading_only_a_part_gives_what_warping_the_whole_would(scale, degrees, x, y):
+    down, across = np.mgrid[:480, :640]
+    ramp = (across / 5 + down / 4).astype(np.uint8)
+    matrix = cv2.getRotationMatrix2D((x, y), degrees, scale)
+    matrix[:, 2] += (24 - x, 24 - y)
+    whole = cv2.warpAffine(ramp, matrix, (48, 48), borderMode=cv2.BORDER_REPLICATE)
+    part = warp(cv2.merge([ramp] * 3), matrix, 48, cv2.BORDER_REPLICATE, grey=True)
+    assert cv2.absdiff(part, whole).max() <= 5

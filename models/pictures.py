@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,7 +10,6 @@ from typing import BinaryIO
 
 import cv2
 import numpy as np
-import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from facelatch.models.arrays import Pixels
@@ -28,13 +28,12 @@ MAX_OTHER_MEGAPIXELS = 65
 # With this much left, any face that the detector finds still fills a crop well.
 ENOUGH_SIDE_PX = 1500
 
-Image.preinit()  # JPEG and PNG, or the first photo would load every plugin
-pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6
 
 
 def read_photo(source: Path | BinaryIO) -> tuple[Pixels, float]:
     """The upright BGR picture, and how many of the file's pixels one of its pixels spans."""
+    _load_decoders()
     name = source if isinstance(source, Path) else "The photo"
     try:
         with warnings.catch_warnings():
@@ -57,6 +56,15 @@ def read_photo(source: Path | BinaryIO) -> tuple[Pixels, float]:
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{name} is damaged ({cause}). Copy or save it again.") from error
+
+
+@functools.cache
+def _load_decoders() -> None:
+    """Not on import, since a running door may never be given a photo."""
+    import pi_heif
+
+    Image.preinit()  # JPEG and PNG, or the first photo would load every plugin
+    pi_heif.register_heif_opener()
 
 
 def _refuse_bomb(image: Image.Image, name: object) -> None:

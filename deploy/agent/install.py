@@ -14,7 +14,7 @@ from .switch import status, switch_to, systemctl
 DOES_NOT_WORK = "The new release does not work on this device."
 SERVICE_MODULES = (
     "facelatch.main, facelatch.device.doctor, facelatch.device.mqtt, facelatch.device.web.server, "
-    "ai_edge_litert.interpreter, gpiozero"
+    "ai_edge_litert.interpreter, gpiozero, pi_heif"
 )
 UNTOUCHED = "The door runs as it did before."
 

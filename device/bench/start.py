@@ -5,6 +5,7 @@ from __future__ import annotations
 import http.server
 import os
 import re
+import secrets
 import subprocess
 import sys
 import threading
@@ -26,6 +27,7 @@ from facelatch.models.errors import InputError
 FPS = 30
 WATCHED_S = 2.0
 PATIENCE_S = 120.0
+PASSWORD = secrets.token_hex()
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -59,7 +61,7 @@ def _camera() -> Iterator[str]:
 
 
 def time_start(verifier: Verifier) -> tuple[float, float]:
-    """Seconds to the first decision, and peak megabytes once the page has had a viewer."""
+    """Seconds to the first decision, and peak megabytes once someone has signed in and watched."""
     reader, token = verifier.reader, Credentials(verifier.home).add_token("bench")
     words = [sys.executable, "-m", "facelatch", "run", "--json", "--pins", "none"]
     words += ["--listen", "127.0.0.1:0", "--runtime", reader.format]
@@ -79,7 +81,9 @@ def time_start(verifier: Verifier) -> tuple[float, float]:
                 if not (door.stdout and door.stdout.readline()):
                     raise InputError("The door decided nothing. Try `facelatch doctor`.")
                 decided_s = time.perf_counter() - started
-                watch(_page_of(verifier.home), token, WATCHED_S)
+                page = _page_of(verifier.home)
+                _sign_in(page, verifier.home)
+                watch(page, token, WATCHED_S)
                 return decided_s, process_status(door.pid)["VmHWM"] * 1024 / 1e6
             finally:
                 watchdog.cancel()
@@ -92,6 +96,14 @@ def _page_of(home: Path) -> str:
     if not page:
         raise InputError("The page did not start. `facelatch run` says why.")
     return str(page)
+
+
+def _sign_in(page: str, home: Path) -> None:
+    form = f"code={Credentials(home).setup_code()}&password={PASSWORD}".encode()
+    browser = urllib.request.build_opener(
+        urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+    )
+    browser.open(f"{page}signin", form).close()
 
 
 def signed(url: str, token: str) -> urllib.request.Request:

@@ -25,8 +25,8 @@ SESSION_S = 30 * 86_400
 MAX_SESSIONS = MAX_TOKENS = 50
 PASSWORD_LENGTHS = range(8, 257)
 CODE_LETTERS, CODE_LENGTH = "ABCDEFGHJKMNPQRSTVWXYZ23456789", 12  # none looks like another
-# OWASP's smallest Argon2id setting: 19 MiB, which a Pi Zero can spare.
-_hasher = PasswordHasher(time_cost=2, memory_cost=19_456, parallelism=1)
+# Of OWASP's equally strong Argon2id settings, the one with least memory: 7 MiB, for a Pi Zero.
+_hasher = PasswordHasher(time_cost=5, memory_cost=7168, parallelism=1)
 
 
 class _Stored(BaseModel):

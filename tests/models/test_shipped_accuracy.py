@@ -10,8 +10,8 @@ from support.processes import facelatch, json_lines
 def test_lfw_from_whole_photos(tmp_path):
     (figures,) = json_lines(facelatch("eval", shared("lfw"), "--json"))
     assert (figures["photos"], figures["pairs"], figures["true_pairs"]) == (7701, 6000, 8101)
-    assert figures["accuracy"] >= 0.97
-    assert len(figures["missed"]) <= 0.005 * 7701
+    assert figures["accuracy"] >= 0.975
+    assert len(figures["missed"]) <= 0.001 * 7701
     assert all(v["false"] <= float(rate) for rate, v in figures["at_bundle_thresholds"].items())
     assert (tmp_path / "roc.png").read_bytes().startswith(b"\x89PNG")
 

@@ -22,7 +22,7 @@ def plot_roc(rocs: Mapping[str, Roc], title: str, path: Path) -> None:
         axes.plot(roc.false_accepts / max(roc.false_pairs, 1), accepted, label=name)
     rarest = 1 / max(2, *(roc.false_pairs for roc in rocs.values()))
     axes.set(xscale="log", xlim=(max(rarest, 1e-6), 1), ylim=(0, 101))
-    _save(figure, axes, path)
+    _save(figure, path)
 
 
 def plot_ways(lines: Mapping[str, Line], path: Path) -> None:
@@ -31,7 +31,7 @@ def plot_ways(lines: Mapping[str, Line], path: Path) -> None:
         style = ".--" if "training" in name else ".-"
         axes.plot(list(line), [100 * share for share in line.values()], style, label=name)
     axes.set(xticks=list(next(iter(lines.values()))), ylim=(0, 101))
-    _save(figure, axes, path)
+    _save(figure, path)
 
 
 def plot_bars(bars: Mapping[str, Mapping[str, Bar]], title: str, path: Path) -> None:
@@ -43,7 +43,7 @@ def plot_bars(bars: Mapping[str, Mapping[str, Bar]], title: str, path: Path) -> 
         across = np.arange(len(bars)) + (place + 0.5) * width - 0.4
         axes.bar(across, value, width, yerr=(value - low, high - value), label=kind)
     axes.set_xticks(range(len(bars)), list(bars), parse_math=False)
-    _save(figure, axes, path)
+    _save(figure, path)
 
 
 def plot_curves(curves: Mapping[str, Line], path: Path) -> None:
@@ -56,7 +56,7 @@ def plot_curves(curves: Mapping[str, Line], path: Path) -> None:
 
 
 def _chart(title: str, across: str, up: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(6.4, 4.2), layout="constrained")
+    figure = Figure(figsize=(7, 4.8), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=across, ylabel=up)
     axes.set_title(title, parse_math=False)
@@ -64,7 +64,7 @@ def _chart(title: str, across: str, up: str) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _save(figure: Figure, axes: Axes, path: Path) -> None:
-    for text in axes.legend(fontsize="small").get_texts():
+def _save(figure: Figure, path: Path) -> None:
+    for text in figure.legend(loc="outside lower center", ncols=3, fontsize="small").get_texts():
         text.set_parse_math(False)
     figure.savefig(path, dpi=110)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from random import Random
 
 from facelatch.device.bench.actor import Actor
@@ -60,7 +61,7 @@ def time_visits(
     with _door(verifier, actor) as spent:
         for _ in range(visits):
             unlocked += actor.visit(spent.step)
-            spent.catch_up(peer and (lambda frame: peer.identify(Stopwatch(), frame, 1)))
+            spent.catch_up(partial(peer.identify, Stopwatch(), faces=1) if peer else None)
             for frame in actor.nobody(GAP_S):
                 spent.service.step(frame)
     return spent, unlocked
@@ -71,7 +72,7 @@ def time_empty(verifier: Verifier, peer: Peer | None, actor: Actor, seconds: int
         for _ in range(seconds):
             for frame in actor.nobody(1):
                 spent.step(frame)
-            spent.catch_up(peer and peer.detect)
+            spent.catch_up(peer.detect if peer else None)
     return spent
 
 

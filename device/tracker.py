@@ -12,15 +12,12 @@ from facelatch.models.align import halved
 from facelatch.models.arrays import Pixels
 from facelatch.models.detection import Detection, overlap
 from facelatch.models.detector import Detector
-from facelatch.models.finder import IN_FRAMES
+from facelatch.models.finder import IN_EMPTY_FRAMES, IN_FRAMES, Search
 from facelatch.models.pictures import to_grey
 
 SEARCH_MOVING_S = 0.09  # between searches while something moves and no face is known
 SEARCH_TRACKING_S = 0.25  # so that a second visitor is named within half a second
-SEARCH_STILL_S = (
-    1.0,
-    30.0,
-)  # for a face that was missed: the first wait, which doubles, and the last
+SEARCH_STILL_S = (1.0, 30.0)  # for a missed face: the first wait, which doubles, and the last
 COAST_S = 0.45  # a face that is unseen for longer gets a new track
 SLOWEST_S = 1.1  # between frames; more is a break in the footage
 SAME_TRACK_OVERLAP = 0.2
@@ -48,30 +45,30 @@ class Tracker:
         )
         self._tracks = {n: track for n, track in self._tracks.items() if track[0] >= oldest}
         self._frame_at = now
-        search = self._is_search_due(now, frame_bgr)
+        search = self._due_search(now, frame_bgr)
         faces: dict[int, Detection] = {}
         for number, (_, last) in self._tracks.items():
             face = self._detector.refine(frame_bgr, last)
             if face and not any(map(face.collides, faces.values())):
                 faces[number] = face
         if search or len(faces) < len(self._tracks):
-            self._search(frame_bgr, faces)
+            self._search(frame_bgr, faces, search or IN_FRAMES)
         self._tracks.update({number: (now, face) for number, face in faces.items()})
         return faces
 
-    def _is_search_due(self, now: float, frame_bgr: Pixels) -> bool:
+    def _due_search(self, now: float, frame_bgr: Pixels) -> Search | None:
         waited_s = now - self._searched_at
         if waited_s < (SEARCH_TRACKING_S if self._tracks else SEARCH_MOVING_S):
-            return False
+            return None
         thumbnail = halved(halved(to_grey(cv2.resize(frame_bgr, THUMBNAIL))))
         if self._has_moved(thumbnail):
-            self._still_s = SEARCH_STILL_S[0]
+            search, self._still_s = IN_FRAMES, SEARCH_STILL_S[0]
         elif waited_s < self._still_s:
-            return False
-        else:
-            self._still_s = min(2 * self._still_s, SEARCH_STILL_S[1])
+            return None
+        else:  # the same search would miss the same face
+            search, self._still_s = IN_EMPTY_FRAMES, min(2 * self._still_s, SEARCH_STILL_S[1])
         self._searched, self._searched_at = thumbnail, now
-        return True
+        return search
 
     def _has_moved(self, thumbnail: Pixels) -> bool:
         """Since the last search, so that slow creeping adds up."""
@@ -81,8 +78,8 @@ class Tracker:
         bar = min(MOTION_LEVELS, 2 + cv2.norm(thumbnail, cv2.NORM_INF) // 16)
         return cv2.norm(thumbnail, self._searched, cv2.NORM_INF) >= bar
 
-    def _search(self, frame_bgr: Pixels, faces: dict[int, Detection]) -> None:
-        for proposal in self._detector.propose(frame_bgr, IN_FRAMES):
+    def _search(self, frame_bgr: Pixels, faces: dict[int, Detection], search: Search) -> None:
+        for proposal in self._detector.propose(frame_bgr, search):
             if (number := _overlapping(proposal, faces, FRESH_BOX_OVERLAP)) is not None:
                 faces[number] = replace(faces[number], box=proposal.box)  # or its errors add up
             if any(map(proposal.collides, faces.values())):

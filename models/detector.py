@@ -25,6 +25,8 @@ class Detector:
             rivals = [known for known in faces if face and known.collides(face)]
             if face and all(face.sureness > rival.sureness for rival in rivals):
                 faces = [*(known for known in faces if known not in rivals), face]
+        if not faces and search.otherwise:
+            return self.detect(picture, search.otherwise)
         return sorted(faces, key=lambda face: -face.height)
 
     def propose(self, picture: Pixels, search: Search) -> list[Detection]:

@@ -32,9 +32,12 @@ class Search(NamedTuple):
     pyramid_step: int
     least_logit: float
     settled_px: float  # a smaller correction by the refiner is not worth another look
+    otherwise: Search | None = None  # when this one finds nothing
 
 
-IN_FRAMES = Search(0.1, 3, -2.0, 3.5)
+# A frame that seems empty needs no embedding, and that time goes to the faces most often missed.
+IN_EMPTY_FRAMES = Search(0.08, 3, -3.0, 3.5)
+IN_FRAMES = Search(0.1, 3, -2.0, 3.5, IN_EMPTY_FRAMES)
 IN_PHOTOS = Search(0.03, 2, -3.0, 1.0)  # there is time to be thorough, and no next frame
 
 

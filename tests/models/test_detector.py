@@ -35,7 +35,7 @@ def test_finds_faces_at_any_size_tilt_and_light(reader, subjects, share, degrees
             assert abs(face.landmarks - moved(known.landmarks, matrix)).max() < 0.1 * share * 480
             assert 0.7 < face.height / (share * 480) < 1.4
             found += 1
-    assert found >= (19 if share > 0.1 else 14 if degrees else 17)
+    assert found >= (18 if share == 0.1 and degrees else 19)
 
 
 def test_finds_each_of_several_faces_largest_first(reader):

@@ -11,7 +11,17 @@ from typing import Annotated
 
 import typer
 
-from facelatch.commands import bench, demo, devices, door, password, people, photos, workstation
+from facelatch.commands import (
+    bench,
+    demo,
+    devices,
+    door,
+    evaluate,
+    password,
+    people,
+    photos,
+    workstation,
+)
 from facelatch.commands.shared import ERROR, complain
 from facelatch.models.errors import InputError
 
@@ -39,7 +49,7 @@ for command in (
     ),
 ):
     app.command()(command)
-app.command("eval")(workstation.evaluate)
+app.command("eval")(evaluate.evaluate)
 app.command(hidden=True)(devices.provision)
 app.add_typer(people.app, name="people")
 app.add_typer(password.app, name="password")

@@ -5,25 +5,14 @@ from __future__ import annotations
 import numpy as np
 from scipy.special import ndtri
 
-from facelatch.models.arrays import Floats, Ints
+from facelatch.models.arrays import Floats
 from facelatch.models.errors import InputError
 from facelatch.models.thresholds import Thresholds
-from facelatch.train.metrics import pair_blocks
 
 RATES = 10.0 ** np.arange(-14, -0.9, 0.5)
 LEAST_PAIRS = 200
 TRUSTED_COUNT = 10  # a rate counts as measured when this many pairs lie within it
 TAIL_STARTS_AT = 0.05
-
-
-def stranger_distances(embeddings: Floats, person: Ints | None = None) -> Floats:
-    """Without `person`, each row is someone else."""
-    person = np.arange(len(embeddings)) if person is None else person
-    blocks = [
-        distances[counted & (person[rows, None] != person[columns])]
-        for rows, columns, distances, counted in pair_blocks(embeddings)
-    ]
-    return np.concatenate(blocks)
 
 
 def fit_thresholds(groups: list[Floats]) -> Thresholds:

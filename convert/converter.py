@@ -36,6 +36,7 @@ from facelatch.train.progress import console
 from facelatch.train.recipe import EmbedderRecipe
 from facelatch.train.runs import SHIPPED_RUNS, recipe_of, trained_networks
 from facelatch.train.sampling import split_data
+from facelatch.train.strangers import Strangers
 
 EMBEDDER_SAMPLES = 400
 WHITENING_FACES = 8000
@@ -46,7 +47,7 @@ def convert(
     sources: Sequence[Path],
     faces: Path,
     out: Path,
-    strangers: Path | None = None,
+    strangers: Strangers | None = None,
     scenes: Path | None = None,
     formats: Sequence[Format] = (),
     pixel_range: tuple[float, float] = (-1, 1),
@@ -63,7 +64,7 @@ def convert(
     view, feed = (foreign.view, foreign.feed) if foreign else (recipe.view, OWN_FEED)
     folder, split = split_data(faces, recipe)
     named = np.flatnonzero(folder.usable & (folder.person != NOBODY))
-    exam = Examination(folder, named if foreign else split.validation, strangers, view)
+    exam = Examination(folder, named if foreign else split.validation, strangers)
 
     models, rows = trained_networks(detector), spread(split.training.tolist(), EMBEDDER_SAMPLES)
     photos = list_folder(scenes).paths() if scenes else folder.listing.paths(rows)
@@ -88,7 +89,7 @@ def convert(
     for file_format in formats:
         content, report = files["mynet", file_format]
         network = open_network(content, file_format, 1, feed)
-        accuracy, thresholds, false_accepts[file_format] = exam.take(network)
+        accuracy, thresholds, false_accepts[file_format] = exam.take(network, view)
         files["mynet", file_format] = content, replace(report, accuracy=accuracy)
         hashes = {name: sha256(files[name, file_format][0]) for name in NETWORKS}
         variants[file_format] = Variant(**hashes, thresholds=thresholds)

@@ -9,8 +9,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from rich.table import Table
 
-from facelatch.convert.cross_validation import FalseAccepts
 from facelatch.models.bundle import Format
+from facelatch.train.strangers import FalseAccepts
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from facelatch.models.arrays import Floats
 from facelatch.models.errors import InputError
-from facelatch.models.pictures import read_photo, to_grey
+from facelatch.models.pictures import read_photo
 from facelatch.models.reader import FaceReader
 
 # Room for another runtime's rounding. A broken one lands near 1.4, as a stranger would.
@@ -18,12 +18,11 @@ TOLERANCE = 0.45
 
 
 def _embedding(reader: FaceReader, photo: Path) -> Floats:
-    picture = to_grey(read_photo(photo)[0])
-    if not (face := reader.main_face(picture)):
+    if not (face := reader.read_main_face(read_photo(photo)[0])):
         raise InputError(
             f"The bundle finds no face in {photo.name}. Train its detector for longer."
         )
-    return reader.embed_face(picture, face)
+    return face.embedding
 
 
 def known_answers(reader: FaceReader, photos: Sequence[Path]) -> dict[str, bytes]:

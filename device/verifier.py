@@ -106,12 +106,12 @@ class Verifier:
         """Whether the main faces of two photos are one person's."""
         embeddings = []
         for picture in (first, second):
-            pixels = to_grey(_pixels(picture)[0])
+            pixels, _ = _pixels(picture)
             with self.networks_in_use:
-                face = self.reader.main_face(pixels)
-                if not face or face.height < NAMEABLE_HEIGHT_PX:
-                    raise InputError(f"{_label(picture)}: no face was found. Give a clearer photo.")
-                embeddings.append(self.reader.embed_face(pixels, face))
+                face = self.reader.read_main_face(pixels)
+            if not face or face.height < NAMEABLE_HEIGHT_PX:
+                raise InputError(f"{_label(picture)}: no face was found. Give a clearer photo.")
+            embeddings.append(face.embedding)
         distance = float(np.linalg.norm(embeddings[0] - embeddings[1]))
         threshold = self.reader.thresholds.distance(self.settings.recognition.false_accept_rate)
         return Comparison(distance, threshold, distance <= threshold)

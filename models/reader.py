@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,11 @@ def subject(faces: list[Detection], shape: tuple[int, ...]) -> Detection | None:
     )
 
 
+class MainFace(NamedTuple):
+    height: float
+    embedding: Floats
+
+
 class FaceReader:
     """Not for use from two threads at once."""
 
@@ -54,6 +60,10 @@ class FaceReader:
 
     def main_face(self, photo: Pixels) -> Detection | None:
         return subject(self.detector.detect(to_grey(photo), IN_PHOTOS), photo.shape)
+
+    def read_main_face(self, photo: Pixels) -> MainFace | None:
+        face = self.main_face(grey := to_grey(photo))
+        return MainFace(face.height, self.embed_face(grey, face)) if face else None
 
     def embed(self, crop_grey: Pixels) -> Floats:
         return unit(self.mynet(self.bundle.manifest.of(crop_grey)).ravel())

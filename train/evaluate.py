@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from facelatch.models.arrays import Floats, Ints
-from facelatch.models.pictures import read_photo, to_grey
+from facelatch.models.errors import InputError
+from facelatch.models.pictures import read_photo
 from facelatch.models.reader import FaceReader
 from facelatch.models.thresholds import Thresholds
 from facelatch.train import one_shot
+from facelatch.train.conditions import UnderCondition, by_condition
 from facelatch.train.listing import NOBODY, Listing, list_folder
 from facelatch.train.metrics import Roc, k_fold_accuracy
 from facelatch.train.pair_lists import DEFAULT_FOLDS, PairList, read_pairs
@@ -33,6 +35,7 @@ class Evaluation:
     roc: Roc
     thresholds: Thresholds
     one_shot: dict[int, float]  # by the number of ways
+    conditions: dict[str, UnderCondition]
 
     def summary(self) -> dict[str, Any]:
         folds = self.fold_accuracies
@@ -54,21 +57,27 @@ class Evaluation:
                 for rate, (true, false) in kept.items()
             },
             "one_shot": self.one_shot,
+            "conditions": {name: asdict(result) for name, result in self.conditions.items()},
         }
 
 
 def evaluate(
-    reader: FaceReader, photos: Path, pair_list: Path | None = None, ways: tuple[int, ...] = ()
+    reader: FaceReader,
+    photos: Path,
+    pair_list: Path | None = None,
+    ways: tuple[int, ...] = (),
+    conditions: bool = False,
 ) -> Evaluation:
     """Accuracy on the listed pairs, or on drawn ones; accept rates on all pairs of their photos."""
     listed = read_pairs(pair_list, photos) if pair_list else _drawn_pairs(photos)
+    if conditions and not listed.names_people:
+        raise InputError("--conditions needs to know who is who. Give a folder per person.")
     paths, person, pairs = list(listed.listing.paths()), listed.listing.person, listed.pairs
     tasks: dict[int, Ints] = {n: one_shot.draw_tasks(person, n, ONE_SHOT_TRIALS) for n in ways}
     embeddings = np.full((len(paths), reader.bundle.manifest.embedding_size), np.nan, np.float32)
     for row in track(range(len(paths)), "Reading faces"):
-        picture = to_grey(read_photo(paths[row])[0])
-        if face := reader.main_face(picture):
-            embeddings[row] = reader.embed_face(picture, face)
+        if face := reader.read_main_face(read_photo(paths[row])[0]):
+            embeddings[row] = face.embedding
     distances = one_shot.euclidean(*embeddings[pairs.rows.T])
     return Evaluation(
         photos=len(paths),
@@ -80,6 +89,7 @@ def evaluate(
         else Roc.of_pairs(distances, pairs.same),
         thresholds=reader.thresholds,
         one_shot={n: one_shot.solved(embeddings, tasks[n]) / ONE_SHOT_TRIALS for n in ways},
+        conditions=by_condition(reader, listed.listing) if conditions else {},
     )
 
 

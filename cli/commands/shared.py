@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from facelatch.models.errors import InputError
+
 if TYPE_CHECKING:
     from facelatch.device import Verifier
+    from facelatch.train.strangers import Strangers
 
 NO_MATCH, ERROR = 1, 2
 
@@ -23,6 +26,18 @@ BundleOption = Annotated[
 RuntimeOption = Annotated[
     str | None, typer.Option(help="auto, litert, onnx, or a format such as float32.tflite.")
 ]
+RepeatsOption = Annotated[
+    Path | None,
+    typer.Option(help="A strong ONNX embedder, to leave out strangers who are there twice."),
+]
+
+
+def open_strangers(folder: Path | None, repeats_by: Path | None) -> Strangers | None:
+    from facelatch.train.strangers import Strangers
+
+    if repeats_by and not folder:
+        raise InputError("--repeats-by is for --strangers. Give both, or neither.")
+    return Strangers(folder, repeats_by) if folder else None
 
 
 def open_verifier(bundle: Path | None, runtime: str | None, home: Path | None = None) -> Verifier:

@@ -1,19 +1,13 @@
-"""Train, study, convert and evaluate."""
+"""Train, study and convert."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Any, cast, get_args
+from typing import Annotated, cast, get_args
 
 import typer
 
-from facelatch.commands.shared import (
-    AsJson,
-    BundleOption,
-    RuntimeOption,
-    print_json,
-    print_table,
-)
+from facelatch.commands.shared import AsJson, RepeatsOption, open_strangers, print_table
 from facelatch.models.errors import InputError
 from facelatch.models.quiet import silenced_stderr
 
@@ -90,6 +84,7 @@ def convert(
     strangers: Annotated[
         Path | None, typer.Option(help="One photo a person, a folder per group, for thresholds.")
     ] = None,
+    repeats_by: RepeatsOption = None,
     scenes: Annotated[
         Path | None, typer.Option(help="Whole photos, to quantise the detector.")
     ] = None,
@@ -108,67 +103,17 @@ def convert(
 
     if unknown := set(formats or []) - set(get_args(Format)):
         raise InputError(f"{unknown.pop()} is not a format. Use {', '.join(get_args(Format))}.")
+    crowd = open_strangers(strangers, repeats_by)
     _start_keras()
     from facelatch.convert.converter import convert
 
     chosen = cast(list[Format], formats or [])
-    report = convert(runs or [], faces, out, strangers, scenes, chosen, pixel_range)
+    report = convert(runs or [], faces, out, crowd, scenes, chosen, pixel_range)
     if as_json:
         print(report.as_json())
     else:
         Console().print(report.as_table())
         print(f"The bundle is in {out}, with report.json and report.png.")
-
-
-def evaluate(
-    photos: Annotated[
-        Path, typer.Argument(help="A folder with a folder per person, or a pair list.")
-    ],
-    pairs: Annotated[
-        Path | None,
-        typer.Option(help="A list as CSV or in LFW's form. By default the folder's pairs.txt."),
-    ] = None,
-    ways: Annotated[
-        list[int] | None, typer.Option(min=1, help="Add N-way one-shot tasks. May repeat.")
-    ] = None,
-    roc: Annotated[Path, typer.Option(help="Where to save the ROC plot.")] = Path("roc.png"),
-    as_json: AsJson = False,
-    bundle: BundleOption = None,
-    runtime: RuntimeOption = None,
-) -> None:
-    """Score a bundle from whole photos. A missed face counts as an error."""
-    from facelatch.models.bundle import Bundle
-    from facelatch.models.reader import FaceReader
-    from facelatch.train.evaluate import evaluate
-    from facelatch.train.plots import plot_roc
-
-    if photos.is_file():
-        photos, pairs = photos.parent, photos
-    elif not pairs and (photos / "pairs.txt").is_file():
-        pairs = photos / "pairs.txt"
-    reader = FaceReader(Bundle(bundle), cast(Any, runtime or "auto"))
-    result = evaluate(reader, photos, pairs, tuple(ways or ()))
-    figures = {"format": reader.format, **result.summary()}
-    if as_json:
-        print_json(figures)
-    else:
-        accuracy = f"{figures['accuracy']:.2%} ± {figures['accuracy_standard_error']:.2%}"
-        rows = [
-            ("Faces missed", f"{len(result.missed):,} of {result.photos:,}"),
-            (f"Accuracy, {figures['folds']} folds of {result.pairs:,} pairs", accuracy),
-            *((f"Accepted at {rate}", f"{v:.1%}") for rate, v in figures["accepted_at"].items()),
-            *(
-                (
-                    f"The bundle's threshold for {rate}",
-                    f"{v['true']:.1%} true, {v['false']:.1e} false",
-                )
-                for rate, v in figures["at_bundle_thresholds"].items()
-            ),
-            *((f"{n}-way one-shot", f"{share:.1%}") for n, share in result.one_shot.items()),
-            ("ROC plot", roc),
-        ]
-        print_table([reader.format, ""], rows)
-    plot_roc({reader.format: result.roc}, photos.resolve().name, roc)
 
 
 def _start_keras() -> None:

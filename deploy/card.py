@@ -78,9 +78,7 @@ def _hooks(boot: Path) -> dict[str, str]:
     if has_script or not hooks:
         script = read_text(boot / "firstrun.sh") if has_script else BARE_SCRIPT
         first, *rest = (line for line in script.split("\n") if line != HOOK)
-        hooks["firstrun.sh"] = "\n".join(
-            [first, HOOK, *rest]
-        )  # at the top: the script ends in exit
+        hooks["firstrun.sh"] = "\n".join([first, HOOK, *rest])  # on top: the script ends in exit
         if "systemd.run=" not in cmdline:
             hooks["cmdline.txt"] = f"{cmdline} {RUN_SCRIPT}\n"
     return hooks
@@ -99,12 +97,8 @@ def _merged_user_data(path: Path) -> str:
         if CLOUD_HOOK not in commands:
             commands.insert(0, CLOUD_HOOK)  # first, since the owner's may reboot or fail
         document["runcmd"] = commands
-    except (
-        YAMLError,
-        AttributeError,
-        TypeError,
-        RecursionError,
-    ):  # its words could quote a password
+    except (YAMLError, AttributeError, TypeError, RecursionError):
+        # The error's own words could quote a password.
         raise InputError(f"{path} is not valid cloud-config. {advice}") from None
     yaml.dump(document, merged := io.StringIO())
     body = merged.getvalue().lstrip()

@@ -40,7 +40,8 @@ class MqttBridge:
         if settings.unlock_button:
             self._commands[f"{self._base}/unlock"] = "unlock"
         self._state = {"availability": "online", "presence": "OFF"}
-        self._echo: tuple[bytes, float] | None = None
+        self._echo_topic = f"{self._base}/echo"
+        self._echo: tuple[bytes, float] | None = None  # the one on its way, and when it left
         self._fresh_at = -math.inf
         self._closing = threading.Event()
 
@@ -80,7 +81,7 @@ class MqttBridge:
         self._echo, self._fresh_at = None, -math.inf
         # With this option the flag shows on a retained command's first, live delivery too.
         options = SubscribeOptions(retainAsPublished=True)
-        topics = [BIRTH_TOPIC, f"{self._base}/echo", *self._commands]
+        topics = [BIRTH_TOPIC, self._echo_topic, *self._commands]
         self._client.subscribe([(topic, options) for topic in topics])
         self._send_echo()
         self._introduce()
@@ -99,10 +100,7 @@ class MqttBridge:
     def _on_message(self, _: Any, __: Any, message: paho.MQTTMessage) -> None:
         if message.topic == BIRTH_TOPIC and message.payload == b"online":
             self._introduce()
-        elif self._echo and (message.topic, message.payload) == (
-            f"{self._base}/echo",
-            self._echo[0],
-        ):
+        elif message.topic == self._echo_topic and self._echo and message.payload == self._echo[0]:
             self._fresh_at, self._echo = self._echo[1], None
         elif message.topic in self._commands and message.payload == b"PRESS":
             if message.retain or not self._is_fresh():
@@ -117,7 +115,7 @@ class MqttBridge:
     def _send_echo(self) -> None:
         now = time.monotonic()
         self._echo = repr(now).encode(), now
-        self._client.publish(f"{self._base}/echo", self._echo[0])
+        self._client.publish(self._echo_topic, self._echo[0])
 
     def _tick(self) -> None:
         while not self._closing.wait(TICK_S):
@@ -131,7 +129,9 @@ class MqttBridge:
     def _hear(self, event: Event) -> None:
         if event.event == "unlock" and not self._is_fresh():
             # It would wait in the socket, and open a smart lock at some later time.
-            raise InputError(f"an unlock was not sent, because {self._base}/echo is not answering.")
+            raise InputError(
+                f"an unlock was not sent, because {self._echo_topic} is silent."
+            )
         payload = {"event_type": event.event, **event.public()}
         if event.event in ("recognised", "unknown", "enrolled"):
             self._set("last_person", json.dumps({"name": event.name or "Stranger"}))

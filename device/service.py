@@ -122,8 +122,7 @@ class Service:
         except InputError as error:
             self.report("gallery", f"{error} The door stays locked.")
             return None
-        if self.problems.get("gallery"):
-            self.report("gallery", None)
+        self.report("gallery", None)
         return matcher
 
     def command(self, command: Command) -> None:

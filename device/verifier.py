@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -171,10 +172,11 @@ def _open_reader(
     try:
         return FaceReader(Bundle(bundle), runtime, threads), None
     except InputError as error:
-        if not bundle or not (bundle / SPARE).is_dir():
-            raise
-        problem = f"{error} Until then its spare copy is in use."
-        return FaceReader(Bundle(bundle / SPARE), runtime, threads), problem
+        if bundle:
+            with suppress(InputError):  # what fails the spare too is best told of the bundle
+                spare = FaceReader(Bundle(bundle / SPARE), runtime, threads)
+                return spare, f"{error} Until then its spare copy is in use."
+        raise
 
 
 def _pixels(picture: Picture) -> tuple[Pixels, float]:

@@ -25,14 +25,18 @@ _MAY_CHANGE = {
 }
 
 
-def open_run(run: Path, recipe: Recipe) -> None:
-    """Start a run, or check that this one continues it. Only its length may change."""
+def check_run(run: Path, recipe: Recipe) -> None:
+    """It must be new, or have this recipe. Only its length may change."""
     path = run / RECIPE_FILE
     started = read_recipe(path) if path.exists() else recipe
     if started.model_dump(exclude=_MAY_CHANGE) != recipe.model_dump(exclude=_MAY_CHANGE):
         raise InputError(f"{run} was started with another recipe. Choose a new folder.")
+
+
+def open_run(run: Path, recipe: Recipe) -> None:
+    check_run(run, recipe)
     run.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
+    with replacing(run / RECIPE_FILE) as draft:
         draft.write_text(recipe.model_dump_json(indent=2) + "\n")
 
 

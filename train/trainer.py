@@ -18,7 +18,7 @@ from facelatch.train.listing import list_folder
 from facelatch.train.loop import fit
 from facelatch.train.recipe import DetectorRecipe, EmbedderRecipe, Recipe
 from facelatch.train.refiner_task import Marked, RefinerTask, Views
-from facelatch.train.runs import open_run, recipe_of
+from facelatch.train.runs import check_run, open_run, recipe_of
 from facelatch.train.sampling import Split, split_data
 from facelatch.train.scenes import labels_file, read_scenes
 from facelatch.train.stored import stored_for
@@ -33,6 +33,7 @@ def train(
     start: Path | None = None,
 ) -> None:
     """Train into the folder `run`. The same call resumes a run that was stopped."""
+    check_run(run, recipe)  # before the faces and the teachers, which may take an hour
     if isinstance(recipe, EmbedderRecipe):
         if landmarks:
             raise InputError("--landmarks is for a detector recipe. Leave it out.")

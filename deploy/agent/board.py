@@ -35,13 +35,8 @@ PI = Board("Raspberry Pi", ("python3-picamera2", "python3-lgpio"), uses_system_p
 JETSON = Board(
     "Jetson",
     ("gstreamer1.0-tools", "gstreamer1.0-plugins-base", "gstreamer1.0-plugins-good"),
-    (
-        "Jetson.GPIO",
-        "numpy<2",
-        "flatbuffers",
-        "packaging",
-        "protobuf",
-    ),  # the GPU wheel needs numpy 1
+    # The GPU's wheel needs numpy 1.
+    ("Jetson.GPIO", "numpy<2", "flatbuffers", "packaging", "protobuf"),
     gpu=True,
 )
 OTHER = Board("Linux computer")

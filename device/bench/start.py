@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import http.server
+import itertools
 import os
 import re
 import secrets
@@ -11,14 +11,13 @@ import sys
 import threading
 import time
 import urllib.request
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from facelatch.device import demo
+from facelatch.device.bench.mjpeg import streaming
 from facelatch.device.control import ask
 from facelatch.device.verifier import Verifier
 from facelatch.device.web.credentials import Credentials
@@ -31,42 +30,15 @@ PASSWORD = secrets.token_hex()
 direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-class _Camera(http.server.BaseHTTPRequestHandler):
-    jpegs: list[bytes]
-
-    def do_GET(self) -> None:
-        self.send_response(200)
-        self.send_header("Content-Type", "multipart/x-mixed-replace; boundary=frame")
-        self.end_headers()
-        with suppress(OSError):
-            for jpeg in self.jpegs * round(PATIENCE_S):
-                head = b"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: %d\r\n\r\n"
-                self.wfile.write(head % len(jpeg) + jpeg + b"\r\n")
-                time.sleep(1 / FPS)
-
-    def log_message(self, *_: object) -> None:
-        """The bench's output is its table."""
-
-
-@contextmanager
-def _camera() -> Iterator[str]:
-    visitor, sways = demo.photo(demo.VISITORS[0]), np.sin(np.linspace(0, 2 * np.pi, FPS))
-    _Camera.jpegs = [cv2.imencode(".jpg", demo.doorway(visitor, s))[1].tobytes() for s in sways]
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), _Camera) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/"
-        finally:
-            server.shutdown()
-
-
 def time_start(verifier: Verifier) -> tuple[float, float]:
     """Seconds to the first decision, and peak megabytes once someone has signed in and watched."""
     reader, token = verifier.reader, Credentials(verifier.home).add_token("bench")
     words = [sys.executable, "-m", "facelatch", "run", "--json", "--pins", "none"]
     words += ["--listen", "127.0.0.1:0", "--runtime", reader.format]
     words += ["--bundle", str(reader.bundle.folder)]
-    with _camera() as url:
+    visitor, sways = demo.photo(demo.VISITORS[0]), np.sin(np.linspace(0, 2 * np.pi, FPS))
+    jpegs = [cv2.imencode(".jpg", demo.doorway(visitor, sway))[1].tobytes() for sway in sways]
+    with streaming(lambda: itertools.cycle(jpegs), FPS) as url:
         started = time.perf_counter()
         with subprocess.Popen(
             [*words, "--camera", url],

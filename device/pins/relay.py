@@ -10,6 +10,7 @@ from pathlib import Path
 
 from facelatch.models.errors import InputError
 
+KEEPER = "facelatch.device.pins.keeper"
 log = logging.getLogger(__name__)
 
 
@@ -18,14 +19,7 @@ class Relay:
         """`folder` must be writable, because lgpio makes a pipe in its working directory."""
         self.active, self.pulses = False, 0
         self.problem: str | None = None
-        self._command = [
-            sys.executable,
-            "-m",
-            "facelatch.device.pins.keeper",
-            board,
-            str(pin),
-            active,
-        ]
+        self._command = [sys.executable, "-m", KEEPER, board, str(pin), active]
         self._folder, self._closing = folder, False
         self._replacing = threading.Lock()
         self._keeper = self._start_keeper()

@@ -51,6 +51,10 @@ def make_app(service: Service, on_change: Callable[[Settings], None]) -> FastAPI
     def explain(_: Request, error: InputError) -> Response:
         return refusal(400, str(error))
 
+    @app.exception_handler(OSError)
+    def explain_disk(_: Request, error: OSError) -> Response:
+        return refusal(507, f"Nothing was changed: {error.strerror}. Check the door's disk.")
+
     @app.exception_handler(RequestValidationError)
     def explain_form(_: Request, error: RequestValidationError) -> Response:
         problem = error.errors()[0]  # without its input, which may be a secret

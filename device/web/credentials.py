@@ -10,6 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from argon2 import PasswordHasher
 from argon2.exceptions import InvalidHashError, VerificationError
@@ -27,6 +28,7 @@ PASSWORD_LENGTHS = range(8, 257)
 CODE_LETTERS, CODE_LENGTH = "ABCDEFGHJKMNPQRSTVWXYZ23456789", 12  # none looks like another
 # Of OWASP's equally strong Argon2id settings, the one with least memory: 7 MiB, for a Pi Zero.
 _hasher = PasswordHasher(time_cost=5, memory_cost=7168, parallelism=1)
+Key = TypeVar("Key")
 
 
 class _Stored(BaseModel):
@@ -45,6 +47,10 @@ def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
+def _with_session(sessions: dict[Key, float], key: Key) -> dict[Key, float]:
+    return dict([*sessions.items(), (key, time.time())][-MAX_SESSIONS:])
+
+
 def _bare(code: str) -> bytes:
     return re.sub(r"[^A-Z0-9]", "", code.upper()).encode()
 
@@ -54,6 +60,9 @@ class Credentials:
 
     def __init__(self, home: Path) -> None:
         self._path = home / "credentials.json"
+        # The owner must be able to sign in and read that the disk is full. Each of these sessions
+        # is kept with the password's hash, so that a reset ends it too.
+        self._unsaved: dict[tuple[str, str | None], float] = {}
 
     @property
     def is_set_up(self) -> bool:
@@ -94,17 +103,21 @@ class Credentials:
 
     def open_session(self) -> str:
         secret = secrets.token_urlsafe()
-        with self._changing() as stored:
-            sessions = [*stored.sessions.items(), (_digest(secret), time.time())]
-            stored.sessions = dict(sessions[-MAX_SESSIONS:])
+        try:
+            with self._changing() as stored:
+                stored.sessions = _with_session(stored.sessions, _digest(secret))
+        except OSError:
+            self._unsaved = _with_session(self._unsaved, (_digest(secret), self._read().password))
         return secret
 
     def close_session(self, secret: str) -> None:
         with self._changing() as stored:
+            self._unsaved.pop((_digest(secret), stored.password), None)
             stored.sessions.pop(_digest(secret), None)
 
     def is_session(self, secret: str) -> bool:
-        began = self._read().sessions.get(_digest(secret))
+        stored, digest = self._read(), _digest(secret)
+        began = stored.sessions.get(digest, self._unsaved.get((digest, stored.password)))
         return began is not None and abs(time.time() - began) < SESSION_S
 
     def is_token(self, secret: str) -> bool:

@@ -52,11 +52,8 @@ class Gate:
 
     def try_secret(self, client: str, form: dict[str, str]) -> Response | None:
         """The refusal, or None when the secret is right."""
-        credentials, code, password = (
-            self._credentials,
-            form.get("code", ""),
-            form.get("password", ""),
-        )
+        credentials = self._credentials
+        code, password = form.get("code", ""), form.get("password", "")
         with self._one_at_a_time:
             now = time.monotonic()
             own = self._clients.get(

@@ -15,10 +15,12 @@ from facelatch.device import Verifier, clock, upkeep
 from facelatch.device.cameras import live
 from facelatch.device.control import ask
 from facelatch.device.visit_log import VisitLog
+from facelatch.device.web.credentials import Credentials
 from facelatch.models.bundle import SHIPPED, SPARE
 from support.data import at_door, orl, unavailable
 from support.doorway import EMPTY, kinds, live_door
 from support.mjpeg import mjpeg_camera
+from support.page import PASSWORD, client_for, served, set_up
 from support.processes import COMMAND, error_line, eventually, running
 
 ADA = at_door(5, 2)
@@ -140,6 +142,23 @@ def test_a_disk_that_takes_nothing(home, spoil, words):
         assert [person.name for person in verifier.gallery.people()] == ["Ada"]
 
 
+@pytest.mark.parametrize(
+    ("spoil", "words"), [(fill, "disk is full"), (make_read_only, "read-only")]
+)
+def test_the_owner_can_sign_in_to_read_that_the_disk_takes_nothing(home, spoil, words):
+    with small_disk(home) as verifier, served(verifier) as door, client_for(door) as client:
+        set_up(client, home)
+        client.cookies.clear()
+        mend = spoil(home)
+        assert client.post("/signin", data={"password": PASSWORD}).status_code == 303
+        eventually(lambda: words in " ".join(client.get("/api/health").json()["problems"]))
+        refused = client.post("/api/tokens", json={"name": "monitor"})
+        assert (refused.status_code, "disk" in refused.json()["detail"]) == (507, True)
+        mend()
+        Credentials(home).reset()
+        assert client.get("/api/health").status_code == 401
+
+
 @contextmanager
 def real_door(*options):
     """Yields the process once it has named Ada."""
@@ -176,5 +195,6 @@ def test_a_damaged_bundle_gives_way_to_its_spare_or_to_nothing(verifier, home, t
     (bundle / file).write_bytes((bundle / file).read_bytes()[:-9])
     assert file in error_line("run", "--camera", "0", "--bundle", bundle)
     shutil.copytree(SHIPPED, bundle / SPARE)
+    assert SPARE not in error_line("run", "--bundle", bundle, "--runtime", "float32.onnx")
     with real_door("--bundle", bundle):
         assert "spare copy" in " ".join(next(ask(home, {"ask": "health"}))["problems"])

@@ -76,6 +76,8 @@ def flash(
     if not dry_run:
         print("Eject the card and boot the Pi on a network. It installs itself.")
         print(f"Then open https://HOSTNAME.local:8421/ and enter the set-up code {code}")
+        if not relay:
+            print("No relay is driven. Once it is wired, flash again with --relay high or low.")
 
 
 def rollback(hosts: Hosts, ssh_config: SshConfig = None) -> None:
@@ -169,9 +171,8 @@ def provision(answers: Path, bundle: BundleOption = None) -> None:
     settings = change_settings(home, request["settings"])
     check_answers(FaceReader(Bundle(bundle), settings.recognition.runtime), answers)
     code = Credentials(home).setup_code(request["setup_code"])
-    if (
-        code and not request["setup_code"]
-    ):  # a card's owner has it, and this would go to the journal
+    # A card's owner has the code already, and there this would go to the journal.
+    if code and not request["setup_code"]:
         print(code)
 
 

@@ -22,10 +22,8 @@ def own_certificate(home: Path, names: Iterable[str]) -> Path:
     """A file with the key and the certificate. It is renewed at start-up when near its end."""
     path, now = home / "tls.pem", datetime.now(timezone.utc)
     with suppress(OSError, ValueError):
-        if (
-            now + RENEW_WITHIN
-            < x509.load_pem_x509_certificate(path.read_bytes()).not_valid_after_utc
-        ):
+        ends = x509.load_pem_x509_certificate(path.read_bytes()).not_valid_after_utc
+        if now + RENEW_WITHIN < ends:
             return path
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "facelatch")])

@@ -20,6 +20,7 @@ from facelatch.convert.samples import detector_samples, embedder_samples, keras_
 from facelatch.convert.whiten import whiten
 from facelatch.models.arrays import Pixels
 from facelatch.models.bundle import (
+    FLOAT_FINDER,
     MANIFEST,
     NETWORKS,
     Format,
@@ -70,7 +71,8 @@ def convert(
     photos = list_folder(scenes).paths() if scenes else folder.listing.paths(rows)
     files: Files = {}
     for name, samples in detector_samples(models, list(photos)).items():
-        files |= _exported(models[name], samples, formats)
+        for_x86 = [FLOAT_FINDER] if name == "finder" and "int8.tflite" in formats else []
+        files |= _exported(models[name], samples, [*formats, *for_x86])
     keras_accuracy = None
     if foreign:
         files |= _wrapped(foreign)
@@ -93,9 +95,13 @@ def convert(
         files["mynet", file_format] = content, replace(report, accuracy=accuracy)
         hashes = {name: sha256(files[name, file_format][0]) for name in NETWORKS}
         variants[file_format] = Variant(**hashes, thresholds=thresholds)
-    size = network(np.zeros(view.shape, np.uint8)).size
     manifest = Manifest(
-        format_version=1, **view.model_dump(), feed=feed, embedding_size=size, variants=variants
+        format_version=1,
+        **view.model_dump(),
+        feed=feed,
+        embedding_size=network(np.zeros(view.shape, np.uint8)).size,
+        variants=variants,
+        float_finder=sha256(files["finder", FLOAT_FINDER][0]) if "int8.tflite" in formats else None,
     )
     reports = [report for _, report in files.values()]
     result = Report(reports, keras_accuracy, len(exam.rows), false_accepts)

@@ -14,7 +14,7 @@ from typing import Any
 from facelatch.deploy.agent import places
 from facelatch.deploy.agent.releases import Plan, digest
 from facelatch.deploy.answers import known_answers
-from facelatch.models.bundle import MANIFEST, NETWORKS, SPARE, Bundle
+from facelatch.models.bundle import MANIFEST, SPARE, Bundle
 from facelatch.models.reader import FaceReader
 
 FILES = Path(__file__).parent / "files"
@@ -44,9 +44,8 @@ def make_parcel(
     files = dict(_application())
     files |= {name: (FILES / name).read_bytes() for name in ("run", "facelatch", places.SERVICE)}
     files[f"bundle/{MANIFEST}"] = (bundle.folder / MANIFEST).read_bytes()
-    for file_format in bundle.manifest.variants:
-        for network in NETWORKS:  # reading each also checks its hash
-            files[f"bundle/{network}.{file_format}"] = bundle.content(network, file_format)
+    for network, file_format in bundle.manifest.hashes:  # reading each also checks its hash
+        files[f"bundle/{network}.{file_format}"] = bundle.content(network, file_format)
     originals = [name for name in files if name.startswith("bundle/")]
     files |= {name.replace("/", f"/{SPARE}/", 1): files[name] for name in originals}
     files |= known_answers(FaceReader(bundle), photos)

@@ -129,9 +129,7 @@ class MqttBridge:
     def _hear(self, event: Event) -> None:
         if event.event == "unlock" and not self._is_fresh():
             # It would wait in the socket, and open a smart lock at some later time.
-            raise InputError(
-                f"an unlock was not sent, because {self._echo_topic} is silent."
-            )
+            raise InputError(f"an unlock was not sent, because {self._echo_topic} is silent.")
         payload = {"event_type": event.event, **event.public()}
         if event.event in ("recognised", "unknown", "enrolled"):
             self._set("last_person", json.dumps({"name": event.name or "Stranger"}))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import platform
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -28,6 +29,9 @@ RUNTIME_FORMATS: dict[Runtime, tuple[Format, ...]] = {
     "litert": ("int8.tflite", "float16.tflite", "float32.tflite"),
     "onnx": ("float32.onnx", "int8.onnx"),
 }
+# The finder's layers are so thin that on x86 it takes a third less time in float than in int8.
+FLOAT_FINDER: Format = "float32.tflite"
+X86 = ("x86_64", "AMD64")
 Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
 
@@ -46,6 +50,17 @@ class Manifest(View):
     feed: Feed = OWN_FEED  # the embedder's
     embedding_size: PositiveInt
     variants: Annotated[dict[Format, Variant], Field(min_length=1)]
+    float_finder: Sha256 | None = None  # stands in for the int8.tflite one on x86
+
+    @property
+    def hashes(self) -> dict[tuple[str, Format], str]:
+        """Of every file, by network and format."""
+        extra = {("finder", FLOAT_FINDER): self.float_finder} if self.float_finder else {}
+        return extra | {
+            (network, file_format): getattr(variant, network)
+            for file_format, variant in self.variants.items()
+            for network in NETWORKS
+        }
 
 
 def sha256(content: bytes) -> str:
@@ -95,11 +110,19 @@ class Bundle:
             "Choose one of those, or run `facelatch convert`."
         )
 
+    def formats(self, wanted: Runtime | Format) -> dict[str, Format]:
+        """Each network's. A format that is asked for by name serves for all three."""
+        formats = dict.fromkeys(NETWORKS, chosen := self.choose(wanted))
+        unasked_int8 = chosen == "int8.tflite" and wanted != chosen
+        if unasked_int8 and self.manifest.float_finder and platform.machine() in X86:
+            formats["finder"] = FLOAT_FINDER
+        return formats
+
     def content(self, network: str, file_format: Format) -> bytes:
         path = self.folder / f"{network}.{file_format}"
         present = path.is_file() and path.stat().st_size <= MAX_NETWORK_BYTES
         content = path.read_bytes() if present else b""
-        if sha256(content) != getattr(self.manifest.variants[file_format], network):
+        if sha256(content) != self.manifest.hashes[network, file_format]:
             raise InputError(f"{path} is missing or damaged. Copy or convert the bundle again.")
         return content
 

@@ -43,13 +43,14 @@ class FaceReader:
         self, bundle: Bundle | None = None, runtime: Runtime | Format = "auto", threads: int = 1
     ) -> None:
         self.bundle = bundle or Bundle()
-        self.format = self.bundle.choose(runtime)
+        self.runtime, self.formats = runtime, self.bundle.formats(runtime)
+        self.format = self.formats["mynet"]
         variant = self.bundle.manifest.variants[self.format]
         self.thresholds = variant.thresholds
         self.model_key = variant.mynet[:16]
         # The detector's networks are too small to gain from more threads.
         self.detector = Detector(
-            self.bundle.network("finder", self.format, 1),
+            self.bundle.network("finder", self.formats["finder"], 1),
             self.bundle.network("refiner", self.format, 1),
         )
         self.mynet = self.bundle.network("mynet", self.format, threads)

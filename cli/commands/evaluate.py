@@ -53,7 +53,9 @@ def evaluate(
 
     if not photos and (pairs or ways or conditions or not strangers):
         raise InputError("There are no photos to score. Give a folder with a folder per person.")
-    reader = FaceReader(Bundle(bundle), cast(Any, runtime or "auto"))
+    opened = Bundle(bundle)
+    # By name, so that an x86 workstation scores the very files that a board runs.
+    reader = FaceReader(opened, opened.choose(cast(Any, runtime or "auto")))
     figures: Figures = {"format": reader.format}
     if crowd := open_strangers(strangers, repeats_by):
         figures["false_accepts"] = list(map(asdict, crowd.tried_on(reader)))

@@ -34,7 +34,7 @@ def time_start(verifier: Verifier) -> tuple[float, float]:
     """Seconds to the first decision, and peak megabytes once someone has signed in and watched."""
     reader, token = verifier.reader, Credentials(verifier.home).add_token("bench")
     words = [sys.executable, "-m", "facelatch", "run", "--json", "--pins", "none"]
-    words += ["--listen", "127.0.0.1:0", "--runtime", reader.format]
+    words += ["--listen", "127.0.0.1:0", "--runtime", reader.runtime]
     words += ["--bundle", str(reader.bundle.folder)]
     visitor, sways = demo.photo(demo.VISITORS[0]), np.sin(np.linspace(0, 2 * np.pi, FPS))
     jpegs = [cv2.imencode(".jpg", demo.doorway(visitor, sway))[1].tobytes() for sway in sways]

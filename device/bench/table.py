@@ -19,7 +19,6 @@ from facelatch.device.bench.start import time_start
 from facelatch.device.cameras.opencv import silence_opencv
 from facelatch.device.verifier import Verifier
 from facelatch.models.arrays import Pixels
-from facelatch.models.bundle import NETWORKS
 from facelatch.models.finder import IN_FRAMES, in_whole_cells, pyramid
 
 ROUNDS_A_VISIT = 50
@@ -71,7 +70,8 @@ def benchmark(
     add("Start to first decision with them", time_start(verifier)[0], "s")
 
     figures: dict[str, Any] = {"table": table, "networks": _costs(verifier, frame)}
-    figures["facelatch"] = {"name": f"facelatch ({verifier.reader.format})", "ms": timings[0][0]}
+    formats = ", ".join(sorted(set(verifier.reader.formats.values())))
+    figures["facelatch"] = {"name": f"facelatch ({formats})", "ms": timings[0][0]}
     if peer:
         figures |= {"peer": {"name": peer.name, "ms": timings[0][1]}, "speedup": table[0]["lead"]}
     return figures
@@ -81,7 +81,7 @@ def _costs(verifier: Verifier, frame_bgr: Pixels) -> dict[str, dict[str, int]]:
     reader = verifier.reader
     if not reader.format.endswith(".tflite"):
         return {}
-    finder, refiner, mynet = (reader.bundle.content(name, reader.format) for name in NETWORKS)
+    finder, refiner, mynet = (reader.bundle.content(*file) for file in reader.formats.items())
     copies = map(in_whole_cells, pyramid(frame_bgr, IN_FRAMES))
     passes = [cost_of(finder, (1, *copy.shape, 1)) for copy in copies]
     costs = (
@@ -89,4 +89,4 @@ def _costs(verifier: Verifier, frame_bgr: Pixels) -> dict[str, dict[str, int]]:
         cost_of(refiner),
         cost_of(mynet),
     )
-    return {name: asdict(cost) for name, cost in zip(NETWORKS, costs, strict=True)}
+    return {name: asdict(cost) for name, cost in zip(reader.formats, costs, strict=True)}

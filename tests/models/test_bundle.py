@@ -1,4 +1,5 @@
 import json
+import platform
 import shutil
 
 import pytest
@@ -31,13 +32,40 @@ def edit_manifest(folder, **changes):
         (lambda b: edit_manifest(b, format_version=2), "newer facelatch"),
         (lambda b: edit_manifest(b, variants={"../x": {}}), "damaged"),
         (lambda b: (b / "mynet.int8.tflite").write_bytes(b"x"), "missing or damaged"),
-        (lambda b: (b / "finder.int8.tflite").unlink(), "missing or damaged"),
+        (lambda b: (b / "refiner.int8.tflite").unlink(), "missing or damaged"),
     ],
 )
 def test_a_broken_bundle_is_refused(copy, damage, words):
     damage(copy)
     with pytest.raises(InputError, match=words):
         FaceReader(Bundle(copy))
+
+
+@pytest.mark.parametrize(
+    ("machine", "runtime", "finder"),
+    [
+        ("x86_64", "auto", "float32.tflite"),
+        ("x86_64", "litert", "float32.tflite"),
+        ("x86_64", "int8.tflite", "int8.tflite"),
+        ("x86_64", "onnx", "int8.onnx"),
+        ("aarch64", "auto", "int8.tflite"),
+    ],
+)
+def test_only_x86_takes_the_float_finder_and_only_unasked(
+    copy, monkeypatch, machine, runtime, finder
+):
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    (copy / f"finder.{finder}").write_bytes(b"x")
+    with pytest.raises(InputError, match=f"finder.{finder} is missing or damaged"):
+        FaceReader(Bundle(copy), runtime)
+
+
+def test_a_bundle_without_a_float_finder_opens(copy):
+    manifest = json.loads((copy / "bundle.json").read_text())
+    del manifest["float_finder"]
+    (copy / "bundle.json").write_text(json.dumps(manifest))
+    (copy / "finder.float32.tflite").unlink()
+    assert set(FaceReader(Bundle(copy)).formats.values()) == {"int8.tflite"}
 
 
 def test_mynet_is_under_two_megabytes():

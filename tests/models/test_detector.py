@@ -7,7 +7,14 @@ from hypothesis import strategies as st
 from facelatch.models.align import moved
 from facelatch.models.finder import IN_FRAMES, IN_PHOTOS
 from facelatch.models.pictures import to_grey
+from facelatch.models.reader import FaceReader
 from support.data import at_door, orl, portrait, scene
+
+
+@pytest.fixture(scope="module", params=["auto", "int8.tflite"])
+def reader(request):
+    """On x86 the two have different finders, and the second is a board's."""
+    return FaceReader(runtime=request.param)
 
 
 @pytest.fixture(scope="module")

@@ -20,15 +20,15 @@ def true_rate(dimensions, distance):
 
 
 @pytest.mark.parametrize("rate", [1e-2, 1e-3, 1e-4, 1e-6])
-def test_thresholds_hold_beyond_the_measured_pairs(rate):
+def test_thresholds_hold_with_room_to_spare_beyond_the_measured_pairs(rate):
     thresholds = fit_thresholds([strangers(64, 50_000)])
-    assert thresholds.measured_down_to == 2e-4
-    assert rate / 5 < true_rate(64, thresholds.distance(rate)) < rate * 2
+    assert thresholds.measured_down_to == 8e-4
+    assert rate / 20 < true_rate(64, thresholds.distance(rate)) < rate / 2
 
 
 def test_the_group_that_looks_most_alike_sets_the_threshold():
     thresholds = fit_thresholds([strangers(128, 50_000), strangers(32, 50_000)])
-    assert true_rate(32, thresholds.distance(1e-3)) < 1.5e-3
+    assert true_rate(32, thresholds.distance(1e-3)) < 4e-4
 
 
 def test_too_few_strangers_are_refused():
@@ -47,5 +47,5 @@ def test_cross_validation_counts_strangers_who_did_not_set_the_thresholds():
     groups = {name: unit(random.normal(size=(600, n))) for name, n in (("alike", 24), ("not", 128))}
     results = {(r.group, r.enrolled): r for r in cross_validate(groups)}
     worst = results["alike", 1]
-    assert 5e-4 < worst.rate < worst.upper_bound < 2e-3
+    assert 1.25e-4 < worst.rate < worst.upper_bound < 5e-4
     assert results["not", 50].rate == 0 < results["not", 50].upper_bound

@@ -74,10 +74,10 @@ def flash(
     changed = ", ".join(prepare_card(boot_partition, parcel, dry_run))
     print(f"{'Would write' if dry_run else 'Wrote'} {changed} in {boot_partition}.")
     if not dry_run:
-        print("Eject the card and boot the Pi on a network. It installs itself.")
-        print(f"Then open https://HOSTNAME.local:8421/ and enter the set-up code {code}")
         if not relay:
             print("No relay is driven. Once it is wired, flash again with --relay high or low.")
+        print("Eject the card and boot the Pi on a network. It installs itself.")
+        print(f"Then open https://HOSTNAME.local:8421/ and enter the set-up code {code}")
 
 
 def rollback(hosts: Hosts, ssh_config: SshConfig = None) -> None:

@@ -121,8 +121,9 @@ def test_an_enrolled_person_is_named_once_within_half_a_second(verifier, clip):
     path = shared("clips") / f"{clip}.mp4"
     frames = list(VideoFile(path).frames())
     assert any(enroll_the_largest(verifier, frame.bgr) for frame in frames[len(frames) // 2 :])
-    is_there = lambda frame: any(face.name for face in verifier.identify(frame.bgr))  # noqa: E731
-    appears_s = next(filter(is_there, frames)).at_s
+    matches = [any(face.name for face in verifier.identify(frame.bgr)) for frame in frames]
+    # One frame of a head that is turned away may match by luck.
+    appears_s = next(f.at_s for at, f in enumerate(frames) if all(matches[at : at + 2]))
     events = json_lines(facelatch("run", "--camera", path, "--json"))
     (named,) = [event for event in events if event["event"] == "recognised"]
     if clip != "david":  # he walks out of the dark, and matches only narrowly at first

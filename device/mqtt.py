@@ -28,6 +28,7 @@ KEEPALIVE_S = 5
 TICK_S = 0.25
 ECHO_EVERY_S = 1.0
 FRESH_S = 2.5
+BACKLOG_S = 1.0  # a broker that wakes may return our echo before the commands that it held
 log = logging.getLogger(__name__)
 
 
@@ -42,7 +43,7 @@ class MqttBridge:
         self._state = {"availability": "online", "presence": "OFF"}
         self._echo_topic = f"{self._base}/echo"
         self._echo: tuple[bytes, float] | None = None  # the one on its way, and when it left
-        self._fresh_at = -math.inf
+        self._fresh_at = self._backlog_until = -math.inf
         self._closing = threading.Event()
 
         self._client = client = paho.Client(CallbackAPIVersion.VERSION2, protocol=paho.MQTTv5)
@@ -101,9 +102,11 @@ class MqttBridge:
         if message.topic == BIRTH_TOPIC and message.payload == b"online":
             self._introduce()
         elif message.topic == self._echo_topic and self._echo and message.payload == self._echo[0]:
+            if math.isfinite(self._fresh_at) and not self._is_fresh():
+                self._backlog_until = time.monotonic() + BACKLOG_S
             self._fresh_at, self._echo = self._echo[1], None
         elif message.topic in self._commands and message.payload == b"PRESS":
-            if message.retain or not self._is_fresh():
+            if message.retain or not self._is_fresh() or time.monotonic() < self._backlog_until:
                 log.warning("A retained or stale MQTT command was ignored.")
             else:
                 self._service.command(Command(self._commands[message.topic]))

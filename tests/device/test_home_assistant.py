@@ -120,9 +120,11 @@ def test_only_a_fresh_command_acts(home):
             client.process.send_signal(signal.SIGSTOP)
             client.publish(topic, "PRESS")
             time.sleep(FRESH_S + 0.5)
-            client.process.send_signal(signal.SIGCONT)
             client.heard.clear()
-            eventually(lambda: len(client.on(f"{BASE}/echo")) >= 3)
+            client.process.send_signal(signal.SIGCONT)
+            eventually(lambda: client.on(f"{BASE}/echo"))
+            client.publish(topic, "PRESS")  # a waking broker may pass it on after the echo
+            eventually(lambda: len(client.on(f"{BASE}/echo")) >= 4)
             assert kinds(service.heard) == [("armed", None)]
 
             client.publish(topic, "PRESS")

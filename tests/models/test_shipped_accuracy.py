@@ -39,6 +39,7 @@ def test_people_are_named_from_one_photo_of_another_sitting(home, runtime):
                 assert names <= {None, str(person)}
                 named[person, pan, tilt] = str(person) in names
     assert sum(named[person, 0, 0] for person in range(1, 11)) >= 9
+    assert sum(hit for (_, pan, _), hit in named.items() if pan == 0) >= 21
     assert sum(hit for (_, pan, _), hit in named.items() if abs(pan) <= 30) >= 124
 
 

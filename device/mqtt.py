@@ -102,7 +102,7 @@ class MqttBridge:
         if message.topic == BIRTH_TOPIC and message.payload == b"online":
             self._introduce()
         elif message.topic == self._echo_topic and self._echo and message.payload == self._echo[0]:
-            if math.isfinite(self._fresh_at) and not self._is_fresh():
+            if not self._is_fresh():  # a new connection too: a long stall ends the old one
                 self._backlog_until = time.monotonic() + BACKLOG_S
             self._fresh_at, self._echo = self._echo[1], None
         elif message.topic in self._commands and message.payload == b"PRESS":

@@ -72,6 +72,10 @@ def online(client):
     time.sleep(0.2)
 
 
+def takes_commands(client):
+    eventually(lambda: len(client.on(f"{BASE}/echo")) >= 3)  # each a second after the last
+
+
 def test_discovery_and_a_visit_with_no_face_and_no_commands_by_default(home):
     port = free_port()
     with broker(port) as client:
@@ -110,7 +114,7 @@ def test_only_a_fresh_command_acts(home):
         with door(
             home, mqtt(port, "unlock_button = true\ncapture_button = true\nsnapshot = true")
         ) as service:
-            online(client)
+            takes_commands(client)
             assert entities(client)["unlock"]["command_topic"] == topic
             client.publish(topic, "PRESS", retain=True)
             client.publish(topic, "OFF")
@@ -132,6 +136,24 @@ def test_only_a_fresh_command_acts(home):
             assert not service.heard[-1].live
             service.picture = at_door(5, 1)
             assert eventually(lambda: client.on(f"{BASE}/snapshot"))[0].startswith(b"\xff\xd8")
+
+
+def test_a_command_held_through_a_stall_that_ends_the_connection_does_not_act(home):
+    port, topic = free_port(), f"{BASE}/unlock"
+    with broker(port) as client, door(home, mqtt(port, "unlock_button = true")) as service:
+        online(client)
+        client.process.send_signal(signal.SIGSTOP)
+        eventually(lambda: "lost" in "".join(service.health()["problems"]))
+        client.heard.clear()
+        client.process.send_signal(signal.SIGCONT)
+        eventually(lambda: entities(client))
+        time.sleep(0.1)
+        client.publish(topic, "PRESS")  # stands for the last of a long queue
+        client.heard.clear()
+        takes_commands(client)
+        assert not service.heard
+        client.publish(topic, "PRESS")
+        eventually(lambda: service.wiring.relay.pulses == 1)
 
 
 def test_the_door_works_without_its_broker_and_returns_after_a_restart(home):

@@ -11,6 +11,7 @@ import numpy as np
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.pictures import to_grey
 
+Part = tuple[slice, slice]  # rows and columns
 CROP_SIZE = 112
 # ArcFace's positions for the eyes, nose tip and mouth corners, the picture's left first.
 TEMPLATE = np.array(
@@ -62,15 +63,17 @@ def warp(
     size: int,
     border: int = cv2.BORDER_CONSTANT,
     grey: bool = False,
+    needed: Part | None = None,
 ) -> Pixels:
-    """A square cut from `picture` by `matrix`. Only the part that it shows is read.
+    """A square cut from `picture` by `matrix`. Only what shows in its `needed` part is read.
 
     `warpAffine` only samples, so shrinking with it would turn fine detail and sensor noise
     into false edges. A large face is averaged down first.
     """
     scale = scale_of(matrix)
     if scale < LEAST_SCALE or (grey and picture.ndim == 3):
-        left, top, right, bottom = _shown(picture, matrix, size, margin=2 + 2 / max(scale, 1e-3))
+        part, margin = needed or (slice(0, size),) * 2, 2 + 2 / max(scale, 1e-3)
+        left, top, right, bottom = _shown(picture, matrix, part, margin)
         picture, factor = picture[top:bottom, left:right], 1
         picture = to_grey(picture) if grey else picture
         while scale * factor < LEAST_SCALE and min(picture.shape[:2]) > 1:
@@ -81,12 +84,13 @@ def warp(
     return cv2.warpAffine(picture, matrix, (size, size), borderMode=border)
 
 
-def _shown(picture: Pixels, matrix: Floats, size: int, margin: float) -> tuple[int, int, int, int]:
-    """The box of the picture that lands in the square. It is never empty."""
+def _shown(picture: Pixels, matrix: Floats, part: Part, margin: float) -> tuple[int, int, int, int]:
+    """The box of the picture that lands in that part of the square. It is never empty."""
     ends = []
+    (y, half_y), (x, half_x) = (((s.start + s.stop) / 2, (s.stop - s.start) / 2) for s in part)
     inverse = cv2.invertAffineTransform(matrix).tolist()
     for (p, q, shift), side in zip(inverse, picture.shape[1::-1], strict=True):
-        middle, reach = shift + (p + q) * size / 2, (abs(p) + abs(q)) * size / 2 + margin
+        middle, reach = p * x + q * y + shift, abs(p) * half_x + abs(q) * half_y + margin
         first = min(max(int(middle - reach), 0), side - 1)
         ends.append((first, max(int(middle + reach), first + 1)))
     (left, right), (top, bottom) = ends
@@ -103,5 +107,5 @@ def aligned_crop(picture: Pixels, landmarks: Floats) -> Pixels:
     return warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE)
 
 
-def grey_crop(picture: Pixels, landmarks: Floats) -> Pixels:
-    return warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE, grey=True)
+def grey_crop(picture: Pixels, landmarks: Floats, needed: Part | None = None) -> Pixels:
+    return warp(picture, similarity(landmarks, TEMPLATE), CROP_SIZE, grey=True, needed=needed)

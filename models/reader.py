@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelatch.models.align import grey_crop
+from facelatch.models.align import WINDOW, grey_crop
 from facelatch.models.arrays import Floats, Pixels
 from facelatch.models.bundle import Bundle, Format, Runtime
 from facelatch.models.detection import Detection
@@ -70,4 +70,6 @@ class FaceReader:
         return unit(self.mynet(self.bundle.manifest.of(crop_grey)).ravel())
 
     def embed_face(self, picture: Pixels, face: Detection) -> Floats:
-        return self.embed(grey_crop(picture, face.landmarks))
+        # Most of a large crop's cost is in making it grey, and MyNet sees only its window.
+        needed = WINDOW if picture.ndim == 3 and not self.bundle.manifest.side else None
+        return self.embed(grey_crop(picture, face.landmarks, needed))

@@ -74,3 +74,6 @@ def test_reading_only_a_part_gives_what_warping_the_whole_would(scale, degrees, 
     whole = cv2.warpAffine(ramp, matrix, (48, 48), borderMode=cv2.BORDER_REPLICATE)
     part = warp(cv2.merge([ramp] * 3), matrix, 48, cv2.BORDER_REPLICATE, grey=True)
     assert cv2.absdiff(part, whole).max() <= 5
+    needed = slice(8, 48), slice(4, 30)
+    less = warp(cv2.merge([ramp] * 3), matrix, 48, cv2.BORDER_REPLICATE, grey=True, needed=needed)
+    assert cv2.absdiff(less, whole)[needed].max() <= 5

@@ -69,10 +69,11 @@ def convert(
 
     models, rows = trained_networks(detector), spread(split.training.tolist(), EMBEDDER_SAMPLES)
     photos = list_folder(scenes).paths() if scenes else folder.listing.paths(rows)
+    for_x86 = [FLOAT_FINDER] if "int8.tflite" in formats else []
     files: Files = {}
     for name, samples in detector_samples(models, list(photos)).items():
-        for_x86 = [FLOAT_FINDER] if name == "finder" and "int8.tflite" in formats else []
-        files |= _exported(models[name], samples, [*formats, *for_x86])
+        more = for_x86 if name == "finder" else []
+        files |= _exported(models[name], samples, [*formats, *more])
     keras_accuracy = None
     if foreign:
         files |= _wrapped(foreign)
@@ -101,7 +102,7 @@ def convert(
         feed=feed,
         embedding_size=network(np.zeros(view.shape, np.uint8)).size,
         variants=variants,
-        float_finder=sha256(files["finder", FLOAT_FINDER][0]) if "int8.tflite" in formats else None,
+        float_finder=sha256(files["finder", FLOAT_FINDER][0]) if for_x86 else None,
     )
     reports = [report for _, report in files.values()]
     result = Report(reports, keras_accuracy, len(exam.rows), false_accepts)

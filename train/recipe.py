@@ -73,7 +73,11 @@ class Losses(Form):
     arcface_margin: float = Field(default=0.3, ge=0, le=1)  # in radians
     arcface_scale: PositiveFloat = 24.0
     distillation: NonNegativeFloat = 1.0  # counts when there is a teacher, or a start to stay near
+    # With a teacher: the steps before identities count, and the part of a batch that is in pairs.
+    identities_from: NonNegativeInt = 0
+    paired_share: Share = 0.5
     teacher_weights: tuple[NonNegativeFloat, ...] = ()  # in the teachers' order; 1 by default
+    spread_crowds: bool = False  # part the faces that the teachers put close together
     hint_tensors: tuple[str, ...] = ()  # inner maps of the first teacher
     hint_weights: tuple[NonNegativeFloat, NonNegativeFloat] = (1.0, 0.2)  # over the first round
 

@@ -66,7 +66,9 @@ class Sampler:
 
     def draw(self, random: np.random.Generator, size: int, step: int) -> tuple[Ints, Ints]:
         """Rows, of which each even one is paired with the next, and whose each is."""
-        rows = random.choice(self._split.training, size)
+        rows, loss = random.choice(self._split.training, size), self._recipe.loss
+        if self._taught and step < loss.identities_from:
+            return rows, np.full(size, NOBODY)
         if self.uses_people and self._split.training_pairs:
             pairs = self._next_pairs(self._split.training_pairs, size // 2, step)
             first = self._person[pairs.rows[:, 0]]
@@ -74,7 +76,8 @@ class Sampler:
             return pairs.rows.ravel(), np.column_stack([first, second]).ravel()
         if self.uses_people:
             # The rest stay as drawn: strangers to each other, or faces that only a teacher knows.
-            matching = size // 2 if self._taught or self.separate else size
+            share = 0.5 if self.separate else loss.paired_share if self._taught else 1
+            matching = int(share * size)
             for at in range(0, matching if matching > 1 else step % 2, 2):
                 photos = self._people[random.integers(len(self._people))]
                 rows[at : at + 2] = random.choice(photos, 2, replace=False)

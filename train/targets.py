@@ -12,6 +12,7 @@ from facelatch.models.arrays import Floats, Ints
 from facelatch.models.errors import InputError
 from facelatch.models.reader import unit
 from facelatch.train.cache import cached_rows
+from facelatch.train.crowding import Crowd, crowd_rows
 from facelatch.train.faces import Faces
 from facelatch.train.recipe import EmbedderRecipe
 from facelatch.train.stored import stored_for
@@ -26,9 +27,11 @@ class Targets:
     hints: list[Floats]
     mean: Floats
     axes: Floats
+    crowd: Crowd | None = None
 
     def of(self, rows: Ints) -> Floats:
-        return unit((_joined(self.sources, rows) - self.mean) @ self.axes)
+        targets = unit((_joined(self.sources, rows) - self.mean) @ self.axes)
+        return self.crowd.spread(targets) if self.crowd else targets
 
 
 def _joined(sources: list[tuple[float, Floats]], rows: Ints) -> Floats:
@@ -70,4 +73,7 @@ def teacher_targets(
     axes = np.linalg.eigh(np.cov(sample.T))[1][:, ::-1][:, :size]
     # An eigenvector's sign is arbitrary, and a resumed run must get the same targets.
     axes = axes * np.sign(axes[np.abs(axes).argmax(0), np.arange(size)])
-    return Targets(sources, hints, sample.mean(0), axes.astype(np.float32))
+    targets = Targets(sources, hints, sample.mean(0), axes.astype(np.float32))
+    if recipe.loss.spread_crowds:
+        targets.crowd = Crowd(targets.of(crowd_rows(training_rows, faces.person)))
+    return targets

@@ -124,6 +124,7 @@ def test_learns_from_an_onnx_teacher_and_stored_embeddings(work, reader, tmp_pat
             save(tmp_path / "crops" / paths[-1], crop)
     np.savez(tmp_path / "stored.npz", paths=paths, embeddings=embeddings)
     recipe = MYNET.replace("150", "100") + '[loss]\nhint_tensors = ["241", "270"]\n'
+    recipe += "spread_crowds = true\n"
     (tmp_path / "taught.toml").write_text(recipe)
     teachers = [shared("peers") / "esp_mfn.onnx", tmp_path / "stored.npz"]
     train(read_recipe(tmp_path / "taught.toml"), tmp_path / "crops", tmp_path / "run", teachers)

@@ -74,6 +74,15 @@ def test_about_half_of_separate_pairs_match(size):
     assert (person[::2] == person[1::2]).mean() == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_taught_run_pairs_its_share_of_a_batch_from_the_given_step():
+    recipe = EmbedderRecipe(loss=Losses(identities_from=5, paired_share=0.25))
+    sampler, random = Sampler(recipe, PERSON, Split(ROWS, ROWS), True), np.random.default_rng(0)
+    assert (sampler.draw(random, 800, 4)[1] == NOBODY).all()
+    matches = np.equal(*sampler.draw(random, 800, 5)[1].reshape(-1, 2).T)
+    assert matches[:100].all()
+    assert matches[100:].mean() < 0.1
+
+
 def test_one_shot_is_chance_for_noise_nothing_for_ties_and_whole_for_an_oracle():
     tasks = one_shot.draw_tasks(PERSON, 5, 1000)
     assert (tasks[:, 0] != tasks[:, 1]).all()

@@ -23,7 +23,8 @@ def crowd_rows(rows: Ints, person: Ints) -> Ints:
     """One photo a person, or someone with many would be their own crowd."""
     chosen = person[rows] == NOBODY
     chosen[np.unique(person[rows], return_index=True)[1]] = True
-    return rows[chosen][:: -(-chosen.sum() // CROWD_SIZE)]
+    once: Ints = rows[chosen]
+    return once[:: -(-len(once) // CROWD_SIZE)]
 
 
 class Crowd:

@@ -19,8 +19,8 @@ from support.processes import facelatch, json_lines
 def test_lfw_from_whole_photos(tmp_path):
     (figures,) = json_lines(facelatch("eval", shared("lfw"), "--json"))
     assert (figures["photos"], figures["pairs"], figures["true_pairs"]) == (7701, 6000, 8101)
-    assert figures["accuracy"] >= 0.978
-    assert figures["accepted_at"]["1e-04"] >= 0.81
+    assert figures["accuracy"] >= 0.98
+    assert figures["accepted_at"]["1e-04"] >= 0.82
     assert len(figures["missed"]) <= 0.001 * 7701
     assert all(v["false"] <= float(rate) for rate, v in figures["at_bundle_thresholds"].items())
     assert (tmp_path / "roc.png").read_bytes().startswith(b"\x89PNG")
@@ -39,8 +39,8 @@ def test_people_are_named_from_one_photo_of_another_sitting(home, runtime):
                 assert names <= {None, str(person)}
                 named[person, pan, tilt] = str(person) in names
     assert sum(named[person, 0, 0] for person in range(1, 11)) >= 9
-    assert sum(hit for (_, pan, _), hit in named.items() if pan == 0) >= 21
-    assert sum(hit for (_, pan, _), hit in named.items() if abs(pan) <= 30) >= 124
+    assert sum(hit for (_, pan, _), hit in named.items() if pan == 0) >= 28
+    assert sum(hit for (_, pan, _), hit in named.items() if abs(pan) <= 30) >= 131
 
 
 def test_under_two_percent_of_relatives_pass_for_each_other(reader):

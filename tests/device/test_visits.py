@@ -7,6 +7,7 @@ import pytest
 
 from facelatch.device.cameras.frames import Frame
 from facelatch.device.cameras.recorded import VideoFile
+from facelatch.device.door.visit import FRAMES_A_LOOK
 from facelatch.device.visit_log import VisitLog
 from facelatch.models.errors import InputError
 from support.data import at_door, orl, scene, shared
@@ -122,8 +123,8 @@ def test_an_enrolled_person_is_named_once_within_half_a_second(verifier, clip):
     frames = list(VideoFile(path).frames())
     assert any(enroll_the_largest(verifier, frame.bgr) for frame in frames[len(frames) // 2 :])
     matches = [any(face.name for face in verifier.identify(frame.bgr)) for frame in frames]
-    # One frame of a head that is turned away may match by luck.
-    appears_s = next(f.at_s for at, f in enumerate(frames) if all(matches[at : at + 2]))
+    # A head that is turned away may match by luck, for fewer frames than the door looks at.
+    appears_s = next(f.at_s for at, f in enumerate(frames) if all(matches[at : at + FRAMES_A_LOOK]))
     events = json_lines(facelatch("run", "--camera", path, "--json"))
     (named,) = [event for event in events if event["event"] == "recognised"]
     if clip != "david":  # he walks out of the dark, and matches only narrowly at first

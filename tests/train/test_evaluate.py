@@ -39,12 +39,12 @@ def test_pairs_without_names_are_judged_by_their_labels_alone(reader, tmp_path):
 
 
 def test_bad_conditions_cost_matches_and_the_photos_as_taken_cost_none(tmp_path):
-    for subject in range(1, 13):
+    for subject in range(1, 41):
         for number in range(1, 5):
             save(tmp_path / "photos" / str(subject) / f"{number}.png", orl(subject, number))
     (figures,) = json_lines(facelatch("eval", "photos", "--conditions", "--json"))
     accepted = {name: result["accepted"] for name, result in figures["conditions"].items()}
-    assert figures["conditions"]["as taken"]["true_pairs"] == 12 * 4 * 3
+    assert figures["conditions"]["as taken"]["true_pairs"] == 40 * 4 * 3
     assert accepted["as taken"] == pytest.approx(figures["accepted_at"]["1e-03"], abs=0.05)
     assert 0.5 < accepted["dark"] < accepted["as taken"]
 
